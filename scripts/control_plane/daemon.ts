@@ -1,0 +1,67 @@
+/** A server process with its log. */
+export interface Daemon {
+  /** Polls `ready` until it holds. Throws, with the end of the log, if the process exits first. */
+  until(ready: () => Promise<boolean>): Promise<void>;
+  stop(): Promise<void>;
+}
+
+const START_LIMIT_MS = 180_000;
+
+/** A loopback port that is free now. */
+export function freePort(): number {
+  // Below the range that the kernel gives to outgoing connections, one of which could take it.
+  for (;;) {
+    const port = 10_000 + Math.floor(Math.random() * 20_000);
+    try {
+      Deno.listen({ hostname: "127.0.0.1", port }).close();
+      return port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
+}
+
+/** Starts a program with `--name=value` flags and an empty environment, so with no proxy. */
+export function startDaemon(
+  program: string,
+  flags: Record<string, string | number | boolean>,
+  cwd: string,
+): Daemon {
+  const child = new Deno.Command(program, {
+    args: Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
+    cwd,
+    clearEnv: true,
+    stdin: "null",
+    stdout: "null",
+    stderr: "piped",
+  }).spawn();
+  let log = "";
+  let exited = false;
+  const done = (async (): Promise<void> => {
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {
+      log = (log + text).slice(-4000);
+    }
+    await child.status;
+    exited = true;
+  })();
+  const kill = (): void => {
+    try {
+      child.kill("SIGKILL");
+    } catch { /* It has exited already. */ }
+  };
+  addEventListener("unload", kill);
+  return {
+    async until(ready) {
+      const deadline = Date.now() + START_LIMIT_MS;
+      while (!await ready().catch(() => false)) {
+        if (exited || Date.now() > deadline) throw new Error(`${program} did not start:\n${log}`);
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      }
+    },
+    async stop() {
+      removeEventListener("unload", kill);
+      kill();
+      await done;
+    },
+  };
+}

@@ -1,0 +1,193 @@
+import { join } from "node:path";
+import { issueCertificate, makeAuthority } from "./certificates.ts";
+import { type Daemon, freePort, startDaemon } from "./daemon.ts";
+import { NEWEST, run, serverBin } from "./programs.ts";
+
+/** Which control plane to start. */
+export interface ControlPlaneOptions {
+  version?: string;
+  /** Runs kube-controller-manager too: the usual controllers, or those named. */
+  controllers?: boolean | string[];
+  /** More flags for kube-apiserver. */
+  flags?: Record<string, string | number | boolean>;
+}
+
+/** etcd and kube-apiserver, running on loopback. */
+export interface ControlPlane {
+  version: string;
+  server: string;
+  /** An administrator's token. */
+  token: string;
+  /** The token of the user `limited`, who may do nothing until a test grants it. */
+  limitedToken: string;
+  /** Holds `ca.crt` and `ca.key`, and is removed by `stop`. */
+  dir: string;
+  caFile: string;
+  /** The administrator's kubeconfig file. Its context is `local`. */
+  kubeconfig: string;
+  /** A `fetch` that trusts the server's certificate. It adds no credentials. */
+  fetch: typeof fetch;
+  /** Kills kube-apiserver, calls `meanwhile`, and starts it again on the same port and data. */
+  restart(meanwhile?: () => Promise<void>): Promise<void>;
+  /** Drops etcd's history. */
+  compact(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+const CONTROLLERS =
+  "garbagecollector,namespace,deployment,replicaset,job,disruption,pvc-protection,pv-protection";
+
+async function writeCredentials(
+  dir: string,
+  server: string,
+  token: string,
+  limitedToken: string,
+): Promise<void> {
+  await makeAuthority(dir);
+  await issueCertificate(dir, "server", {
+    subject: "/CN=kube-apiserver",
+    altNames: "IP:127.0.0.1,IP:::1,DNS:localhost,DNS:kubernetes.default.svc",
+  });
+  await run("openssl", ["genrsa", "-out", "accounts.key", "2048"], dir);
+  await Deno.writeTextFile(
+    join(dir, "tokens.csv"),
+    `${token},admin,admin,system:masters\n${limitedToken},limited,limited,testers\n`,
+  );
+  const kubeconfig = {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": "local",
+    clusters: [{ name: "local", cluster: { server, "certificate-authority": "ca.crt" } }],
+    users: [{ name: "admin", user: { token } }],
+    contexts: [{ name: "local", context: { cluster: "local", user: "admin" } }],
+  };
+  await Deno.writeTextFile(join(dir, "kubeconfig"), JSON.stringify(kubeconfig, null, 2));
+}
+
+/** Starts a real control plane on loopback, with no kubelet, and waits until it is ready. */
+export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
+  const { version = NEWEST, controllers = false } = options;
+  const bin = await serverBin(version);
+  const dir = await Deno.makeTempDir({ prefix: "kubefetch-plane-" });
+  const port = freePort();
+  const server = `https://127.0.0.1:${port}`;
+  const etcd = `http://127.0.0.1:${freePort()}`;
+  const [token, limitedToken] = [crypto.randomUUID(), crypto.randomUUID()];
+  await writeCredentials(dir, server, token, limitedToken);
+
+  const caFile = join(dir, "ca.crt");
+  const kubeconfig = join(dir, "kubeconfig");
+  const client = Deno.createHttpClient({ caCerts: [await Deno.readTextFile(caFile)] });
+  const trusting: typeof fetch = (input, init) => fetch(input, { ...init, client });
+  const daemons = new Map<string, Daemon>();
+
+  function start(name: string, flags: Record<string, string | number | boolean>): Daemon {
+    daemons.set(name, startDaemon(join(bin, name), flags, dir));
+    return daemons.get(name)!;
+  }
+
+  async function answers(url: string): Promise<boolean> {
+    const response = await trusting(url, { headers: { authorization: `Bearer ${token}` } });
+    await response.arrayBuffer();
+    return response.ok;
+  }
+
+  function startApiServer(): Promise<void> {
+    return start("kube-apiserver", {
+      "etcd-servers": etcd,
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      "endpoint-reconciler-type": "none",
+      "secure-port": port,
+      "service-cluster-ip-range": "10.0.0.0/16",
+      "tls-cert-file": "server.crt",
+      "tls-private-key-file": "server.key",
+      "client-ca-file": "ca.crt",
+      "token-auth-file": "tokens.csv",
+      "authorization-mode": "RBAC",
+      "disable-admission-plugins": "ServiceAccount",
+      "service-account-issuer": server,
+      "service-account-key-file": "accounts.key",
+      "service-account-signing-key-file": "accounts.key",
+      ...(Number(version.split(".")[1]) <= 23 && { "insecure-port": 0 }),
+      ...options.flags,
+    }).until(async () =>
+      await answers(`${server}/readyz`) && await answers(`${server}/api/v1/namespaces/default`)
+    );
+  }
+
+  async function callEtcd(path: string, body: unknown): Promise<{ header: { revision: string } }> {
+    const init = { method: "POST", body: JSON.stringify(body) };
+    const response = await trusting(`${etcd}/v3/kv/${path}`, init);
+    if (!response.ok) throw new Error(`etcd refused ${path}: ${await response.text()}`);
+    return await response.json();
+  }
+
+  async function stop(): Promise<void> {
+    await Promise.all([...daemons.values()].map((daemon) => daemon.stop()));
+    client.close();
+    await Deno.remove(dir, { recursive: true });
+  }
+
+  try {
+    const peer = `http://127.0.0.1:${freePort()}`;
+    await start("etcd", {
+      "data-dir": "etcd",
+      "listen-client-urls": etcd,
+      "advertise-client-urls": etcd,
+      "listen-peer-urls": peer,
+      "initial-advertise-peer-urls": peer,
+      "initial-cluster": `default=${peer}`,
+      "unsafe-no-fsync": true,
+    }).until(() => answers(`${etcd}/health`));
+    await startApiServer();
+    if (controllers) {
+      const manager = start("kube-controller-manager", {
+        kubeconfig,
+        "secure-port": 0,
+        "leader-elect": false,
+        "kube-api-qps": 500,
+        "kube-api-burst": 1000,
+        controllers: controllers === true ? CONTROLLERS : controllers.join(),
+        ...(Number(version.split(".")[1]) <= 23 && { port: 0 }),
+      });
+      if (controllers === true || controllers.includes("garbagecollector")) {
+        // It serves no port, so the proof that it runs is that it collects an ownerless object.
+        const configMaps = `${server}/api/v1/namespaces/kube-system/configmaps`;
+        const owner = { apiVersion: "v1", kind: "ConfigMap", name: "none", uid: "none" };
+        const created = await trusting(configMaps, {
+          method: "POST",
+          headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+          body: JSON.stringify({ metadata: { name: "probe", ownerReferences: [owner] } }),
+        });
+        const answer = await created.text();
+        if (!created.ok) throw new Error(`The server refused a ConfigMap: ${answer}`);
+        await manager.until(async () => !await answers(`${configMaps}/probe`));
+      }
+    }
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    version,
+    server,
+    token,
+    limitedToken,
+    dir,
+    caFile,
+    kubeconfig,
+    fetch: trusting,
+    stop,
+    async restart(meanwhile) {
+      await daemons.get("kube-apiserver")!.stop();
+      await meanwhile?.();
+      await startApiServer();
+    },
+    async compact() {
+      const { header } = await callEtcd("range", { key: btoa("/") });
+      await callEtcd("compaction", { revision: header.revision, physical: true });
+    },
+  };
+}

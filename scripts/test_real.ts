@@ -1,0 +1,13 @@
+// Usage: deno task test:real [VERSION ...]
+// Runs the conformance suite on each version, and the tests that need a real server on the newest.
+import { NEWEST } from "./control_plane/programs.ts";
+
+for (const version of Deno.args.length ? Deno.args : ["1.20.3", "1.25.3", NEWEST]) {
+  console.log(`\nKubernetes ${version}`);
+  const folders = version === NEWEST ? ["tests/conformance", "tests/live"] : ["tests/conformance"];
+  const { code } = await new Deno.Command(Deno.execPath(), {
+    args: ["task", "run-tests", ...folders],
+    env: { KUBEFETCH_SERVER: version },
+  }).spawn().status;
+  if (code) Deno.exit(code);
+}
