@@ -1,0 +1,30 @@
+const decoder = new TextDecoder();
+
+/** Gathers chunks and decodes them once, so time is linear however small the chunks are. */
+export class Bytes {
+  length = 0;
+  #buffer: Uint8Array = new Uint8Array();
+
+  add(chunk: Uint8Array): void {
+    const length = this.length + chunk.length;
+    if (!this.length) {
+      // Never written to: the next chunk cannot fit, and makes a new buffer.
+      this.#buffer = chunk;
+    } else if (chunk.length) {
+      if (length > this.#buffer.length) {
+        const larger = new Uint8Array(length * 2);
+        larger.set(this.#buffer.subarray(0, this.length));
+        this.#buffer = larger;
+      }
+      this.#buffer.set(chunk, this.length);
+    }
+    this.length = length;
+  }
+
+  /** The text so far, after which it starts anew. */
+  take(): string {
+    const text = decoder.decode(this.#buffer.subarray(0, this.length));
+    this.length = 0;
+    return text;
+  }
+}

@@ -1,0 +1,74 @@
+import { BOOLEAN, check, checkOptions, COUNT, oneOf, POSITIVE, type Rule, TEXT } from "./check.ts";
+import { isRecord } from "./json.ts";
+import type { Query } from "./paths.ts";
+
+/** What happens to the objects that a deleted object owns. */
+export type PropagationPolicy = "Background" | "Foreground" | "Orphan";
+
+/** What must still hold for a delete to go ahead. */
+export interface Preconditions {
+  uid?: string;
+  resourceVersion?: string;
+}
+
+/** The options of both `delete` and `deleteCollection`. */
+export interface CommonDeleteOptions {
+  /** The default is `"Background"`, but `"Orphan"` for a Job or a ReplicationController. */
+  propagationPolicy?: PropagationPolicy;
+  /** How long a pod has to stop. */
+  gracePeriodSeconds?: number;
+  /** Deletes nothing, and answers what would have happened. */
+  dryRun?: boolean;
+  /** Returns only when what was deleted is gone. It gives up after five minutes by default. */
+  wait?: boolean | { timeoutMs?: number };
+  signal?: AbortSignal;
+}
+
+export const DELETE_RULES: Record<string, Rule> = {
+  propagationPolicy: oneOf("Background", "Foreground", "Orphan"),
+  gracePeriodSeconds: COUNT,
+  dryRun: BOOLEAN,
+  wait: ["true, false or { timeoutMs }", (value) => {
+    if (!isRecord(value)) return BOOLEAN[1](value);
+    for (const key in value) check("A key of wait", key, oneOf("timeoutMs"));
+    checkOptions("wait", value, { timeoutMs: POSITIVE });
+    return true;
+  }],
+};
+
+/** Refuses `undefined` too: an unset variable must not turn a guarded delete into a blind one. */
+export const PRECONDITIONS: Rule = ["{ uid, resourceVersion }", (value) => {
+  if (!isRecord(value)) return false;
+  for (const key in value) {
+    check("A key of preconditions", key, oneOf("uid", "resourceVersion"));
+    check(`preconditions.${key}`, value[key], TEXT);
+  }
+  return true;
+}];
+
+/**
+ * The query and the body of a DELETE. Each option is in both: the server ignores the query where
+ * there is a body, and a proxy may drop the body. Only `"apiVersion": "v1"` is understood for a
+ * collection by every server version.
+ */
+export function encodeDelete(
+  { propagationPolicy, gracePeriodSeconds, dryRun }: CommonDeleteOptions,
+  { uid, resourceVersion }: Preconditions = {},
+): { query: Query; body?: string } {
+  const preconditions = uid || resourceVersion ? { uid, resourceVersion } : undefined;
+  if (!propagationPolicy && gracePeriodSeconds === undefined && !dryRun && !preconditions) {
+    return { query: {} };
+  }
+  const all = dryRun ? "All" : undefined;
+  return {
+    query: { propagationPolicy, gracePeriodSeconds, dryRun: all, uid, resourceVersion },
+    body: JSON.stringify({
+      apiVersion: "v1",
+      kind: "DeleteOptions",
+      propagationPolicy,
+      gracePeriodSeconds,
+      dryRun: all && [all],
+      preconditions,
+    }),
+  };
+}

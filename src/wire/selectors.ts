@@ -1,0 +1,60 @@
+import { check, refuse, type Rule, show } from "./check.ts";
+import { isRecord } from "./json.ts";
+import type { Selector } from "./types.ts";
+
+/** Narrows a list, a watch or a collection delete. */
+export interface Selectors {
+  /** Such as `"app=web,tier!=db"` or `{ app: "web" }`. */
+  labelSelector?: Selector;
+  /** Such as `"status.phase=Failed"` or `{ "spec.nodeName": "node-1" }`. */
+  fieldSelector?: Selector;
+}
+
+const SELECTOR: Rule = [
+  "a string or a record",
+  (value) => typeof value === "string" || isRecord(value),
+];
+export const SELECTOR_RULES: Record<string, Rule> = {
+  labelSelector: SELECTOR,
+  fieldSelector: SELECTOR,
+};
+
+const KEY: Rule = ["made of letters, digits and -_./", (key) => /^\w[\w./-]*$/.test(key as string)];
+const LABEL_VALUE: Rule = [
+  "a string of letters, digits and -_.",
+  (value) => typeof value === "string" && /^[\w.-]*$/.test(value),
+];
+const FIELD_VALUE: Rule = [
+  'a string without ",", "=" or "\\"',
+  (value) => typeof value === "string" && !/[,=\\]/.test(value),
+];
+
+function encode(option: string, selector: Selector | undefined, rule: Rule): string | undefined {
+  if (selector === undefined) return undefined;
+  const text = typeof selector === "string" ? selector : Object.entries(selector).map(([k, v]) => {
+    check(`A key of ${option}`, k, KEY);
+    check(`${option}[${show(k)}]`, v, rule);
+    return `${k}=${v}`;
+  }).join();
+  // The server reads a selector with no key as "everything", and stops reading at a NUL.
+  if (!/(^|,)[\s!]*\w/.test(text) || /[\0\p{Cs}]/u.test(text)) {
+    refuse(`${option} ${show(text)} is empty or malformed, and could match every object`);
+  }
+  return text;
+}
+
+/** The selectors as query values. One that would match more than it says is refused. */
+export function encodeSelectors({ labelSelector, fieldSelector }: Selectors): {
+  labelSelector?: string;
+  fieldSelector?: string;
+} {
+  return {
+    labelSelector: encode("labelSelector", labelSelector, LABEL_VALUE),
+    fieldSelector: encode("fieldSelector", fieldSelector, FIELD_VALUE),
+  };
+}
+
+/** The field selector that matches one name, whatever it holds. */
+export function selectName(name: string): string {
+  return `metadata.name=${name.replace(/[,=\\]/g, "\\$&")}`;
+}
