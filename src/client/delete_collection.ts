@@ -1,0 +1,118 @@
+import { title } from "../wire/answer.ts";
+import { BOOLEAN, checkOptions, refuse } from "../wire/check.ts";
+import { type CommonDeleteOptions, DELETE_RULES, encodeDelete } from "../wire/delete_options.ts";
+import { hasCode, PartialDeleteError } from "../wire/errors.ts";
+import { addressOf, type Query } from "../wire/paths.ts";
+import { isNamespace } from "../wire/resource.ts";
+import { encodeSelectors, SELECTOR_RULES } from "../wire/selectors.ts";
+import type { KubeObject, List, Status } from "../wire/types.ts";
+import type { Answer } from "./attempt.ts";
+import { deleteAt, type DeleteReceipt, receiptOf, statusIn } from "./delete.ts";
+import { admitted, COLLECTION_RULES, type CollectionOptions, listAll, listIn } from "./list.ts";
+import { inParallel } from "./pool.ts";
+import { call, type Handle } from "./send.ts";
+import { waitForDeleted } from "./wait.ts";
+
+/** What `deleteCollection` takes. It needs a selector, or `all: true`. */
+export interface DeleteCollectionOptions extends CommonDeleteOptions, CollectionOptions {
+  /** Deletes every object that the handle addresses. It is refused for Namespaces. */
+  all?: true;
+}
+
+/** The result of `deleteCollection`. */
+export interface DeleteCollectionResult<T extends KubeObject> extends DeleteReceipt {
+  data: List<T> | Status;
+  /** The objects as they were before the delete. Empty where the server answered a Status. */
+  items: T[];
+}
+
+type Deleted = Answer & { body: List<KubeObject> | Status };
+
+const WIDTH = 8;
+
+function checkSelection({ scope }: Handle, options: DeleteCollectionOptions): Query {
+  checkOptions("deleteCollection", options, { ...COLLECTION_RULES, ...DELETE_RULES, all: BOOLEAN });
+  for (const key in SELECTOR_RULES) {
+    if (key in options && options[key as "labelSelector"] === undefined) {
+      refuse(
+        `deleteCollection: ${key} is undefined; leave it out if it is not to narrow the delete`,
+      );
+    }
+  }
+  const query = encodeSelectors(options);
+  if (!(query.labelSelector || query.fieldSelector) === !options.all) {
+    refuse("deleteCollection needs either a selector or all: true");
+  }
+  if (options.all && isNamespace(scope.resource)) {
+    refuse("deleteCollection: all: true is refused for Namespaces; select them instead");
+  }
+  return query;
+}
+
+async function deleteAtOnce(
+  { config, scope }: Handle,
+  selectors: Query,
+  options: DeleteCollectionOptions,
+): Promise<Deleted | undefined> {
+  const { query, body } = encodeDelete(options);
+  const what = { query: { ...selectors, ...query }, body, signal: options.signal };
+  try {
+    const answer = await call(config, "DELETE", scope, what);
+    return { ...answer, body: statusIn(answer) ?? listIn(answer) };
+  } catch (error) {
+    if (hasCode(error, 405)) return undefined;
+    throw error;
+  }
+}
+
+async function deleteOneByOne(
+  handle: Handle,
+  query: Query,
+  options: DeleteCollectionOptions,
+): Promise<Deleted> {
+  const listed = await listAll(handle, { query, signal: options.signal });
+  const { items } = listed.body;
+  const sent = { ...listed.sent, method: "DELETE", writes: !options.dryRun };
+  const warnings = new Set(listed.warnings);
+  const done = new Set<KubeObject>();
+  const deleted = (): KubeObject[] => items.filter((item) => done.has(item));
+  try {
+    await inParallel(items, WIDTH, async (item) => {
+      const address = addressOf(handle.scope, item);
+      const result = await deleteAt(handle.config, address, { ...options, ignoreNotFound: true });
+      if (result.state !== "absent") done.add(item);
+      for (const warning of result.warnings) warnings.add(warning);
+    });
+  } catch (cause) {
+    options.signal?.throwIfAborted();
+    throw new PartialDeleteError(
+      `${title(sent)} stopped after ${done.size} of ${items.length}: ${(cause as Error).message}`,
+      { deleted: deleted(), cause },
+    );
+  }
+  return { ...listed, sent, warnings: [...warnings], body: { ...listed.body, items: deleted() } };
+}
+
+/** Deletes the selected objects: in one request where the server can, else one by one, by uid. */
+export async function deleteCollection(
+  handle: Handle,
+  options: DeleteCollectionOptions = {},
+): Promise<DeleteCollectionResult<KubeObject>> {
+  const query = checkSelection(handle, options);
+  const { resource, namespace } = handle.scope;
+  const { dryRun, wait, signal } = options;
+
+  const atOnce = resource.namespaced ? namespace : !isNamespace(resource);
+  const answer = atOnce && await deleteAtOnce(handle, query, options) ||
+    await deleteOneByOne(handle, query, options);
+  const data = answer.body;
+  const list = data.kind === "Status" ? undefined : data;
+
+  if (wait && !dryRun) {
+    const { items } = list ?? (await listAll(handle, { query, signal })).body;
+    const awaited = items.map((last) => ({ ...addressOf(handle.scope, last), last }));
+    await waitForDeleted(handle, awaited, options);
+  }
+  if (list) list.items = await admitted(answer.sent, list.items, options);
+  return { data, items: list?.items ?? [], ...receiptOf(answer, dryRun) };
+}

@@ -1,0 +1,86 @@
+import { apiError, responseError, type Sent } from "../wire/answer.ts";
+import { madeUpStatus } from "../wire/deletion.ts";
+import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
+import { type Address, type ObjectAddress, pathOf } from "../wire/paths.ts";
+import type { Resource, Schema } from "../wire/resource.ts";
+import type { KubeObject } from "../wire/types.ts";
+import { kindIssues, schemaIssues } from "../wire/validate.ts";
+import type { Answer } from "./attempt.ts";
+import type { Config } from "./config.ts";
+import { type Call, call } from "./send.ts";
+
+const SCALE: Resource = {
+  apiVersion: "autoscaling/v1",
+  kind: "Scale",
+  plural: "",
+  namespaced: true,
+};
+
+/** The kind that an address serves: its own, or Scale. */
+export function servedAt({ resource, subresource }: Address): Resource {
+  return subresource === "scale" ? SCALE : resource;
+}
+
+/** The answer's object, once it is known to be of the right kind. The user's schema is not asked. */
+export function objectIn({ sent, body }: Answer, schema?: Schema): KubeObject {
+  if (body === undefined) throw responseError(sent, "is empty");
+  const issues = kindIssues(servedAt(sent.address!), body, schema);
+  if (issues) throw responseError(sent, issues, body);
+  return body as KubeObject;
+}
+
+/** The object, once it has passed the user's schema. */
+export async function checked(sent: Sent, object: KubeObject): Promise<KubeObject> {
+  const issues = await schemaIssues(servedAt(sent.address!), object);
+  if (issues) throw responseError(sent, issues, object);
+  return object;
+}
+
+/** How an error speaks of a read of this address. */
+export function readOf(config: Config, address: Address): Sent {
+  return { method: "GET", url: config.server + pathOf(address), address, writes: false };
+}
+
+/** A refusal that the client worked out itself, in the server's own form. */
+export function refusal(sent: Sent, code: number, reason: string, message: string): ApiError {
+  const details = { name: sent.address!.name, kind: sent.address!.resource.plural };
+  return apiError(sent, code, madeUpStatus({ status: "Failure", code, reason, message, details }));
+}
+
+/** The object that has this name now, if any, whether or not it passes the user's schema. */
+export async function lookUp(
+  config: Config,
+  address: ObjectAddress,
+  { signal }: { signal?: AbortSignal },
+): Promise<KubeObject | undefined> {
+  try {
+    return objectIn(await call(config, "GET", { ...address, subresource: undefined }, { signal }));
+  } catch (error) {
+    if (isNotFound(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Sends a request that answers with one object, and checks the answer. */
+export async function callObject(
+  config: Config,
+  method: string,
+  address: Address,
+  what: Call,
+  schema?: Schema,
+): Promise<KubeObject> {
+  let answer: Answer;
+  try {
+    answer = await call(config, method, address, what);
+  } catch (error) {
+    // A missing subresource answers just as a missing object does. The object's own 404 is clear.
+    if (address.subresource && hasCode(error, 404) && error.status.details?.name) {
+      await call(config, "GET", { ...address, subresource: undefined }, { signal: what.signal })
+        .catch((own) => {
+          if (!hasCode(own, 403)) throw own;
+        });
+    }
+    throw error;
+  }
+  return checked(answer.sent, objectIn(answer, schema));
+}

@@ -1,0 +1,80 @@
+import { check, checkOptions, OBJECT, oneOf, refuse } from "../wire/check.ts";
+import { hasCode } from "../wire/errors.ts";
+import { addressOf, type ObjectAddress } from "../wire/paths.ts";
+import type { DraftMeta, JsonPatchOperation, KubeObject, Target } from "../wire/types.ts";
+import { callObject, objectIn, readOf, refusal } from "./objects.ts";
+import { call, type Handle } from "./send.ts";
+import { REPLACE_RULES, type ReplaceOptions, writeOf } from "./write.ts";
+
+/** What `patch` takes. */
+export interface PatchOptions extends ReplaceOptions {
+  /** The default is `"merge"`. Only built-in kinds take `"strategic"`. */
+  type?: "merge" | "json" | "strategic";
+}
+
+type Patch = JsonPatchOperation[] | { metadata?: DraftMeta };
+
+const CONTENT_TYPES = { merge: "merge", json: "json", strategic: "strategic-merge" };
+const VERSION_PATH = "/metadata/resourceVersion";
+
+/** How often a subresource's patch is tried while the object keeps changing under it. */
+const MAX_RACES = 16;
+
+/** The patch, made to fail unless the object has this uid and, if one is given, this version. */
+function guarded(patch: Patch, uid: string, resourceVersion?: string): Patch {
+  if (!Array.isArray(patch)) {
+    return { ...patch, metadata: { resourceVersion, ...patch.metadata, uid } };
+  }
+  const test = { op: "test", path: "/metadata/uid", value: uid } as const;
+  const lock = { op: "add", path: VERSION_PATH, value: resourceVersion } as const;
+  return resourceVersion ? [test, ...patch, lock] : [test, ...patch];
+}
+
+/** Changes part of an object. Given an object with a uid, it never changes a successor. */
+export async function patch(
+  { config, scope }: Handle,
+  target: Target,
+  changes: Patch,
+  options: PatchOptions = {},
+): Promise<KubeObject> {
+  checkOptions("patch", options, { ...REPLACE_RULES, type: oneOf("merge", "json", "strategic") });
+  const { type = "merge", subresource, signal } = options;
+  const list = ['a list of operations, as type is "json"', Array.isArray] as const;
+  check("The patch", changes, type === "json" ? list : OBJECT);
+  const address: ObjectAddress = { ...addressOf(scope, target), subresource };
+  const contentType = `application/${CONTENT_TYPES[type]}-patch+json`;
+  const send = (body: Patch): Promise<KubeObject> =>
+    callObject(config, "PATCH", address, { ...writeOf(body, options), contentType });
+  const { uid } = address;
+  if (!uid) return await send(changes);
+
+  const own = Array.isArray(changes) ? undefined : changes.metadata;
+  if ((own?.uid ?? uid) !== uid) refuse("The patch has another uid than the object");
+  // A custom resource's subresources ignore the uid, so there a resourceVersion stands in for it.
+  const byVersion = subresource &&
+    !(Array.isArray(changes)
+      ? changes.some((op) => op?.path === VERSION_PATH)
+      : own?.resourceVersion);
+  const current = async (): Promise<DraftMeta> =>
+    objectIn(await call(config, "GET", address, { signal })).metadata;
+
+  let known = (target as KubeObject).metadata as DraftMeta;
+  if (byVersion && !known.resourceVersion) known = await current();
+  for (let races = 0; known.uid === uid; races++) {
+    const version = byVersion ? known.resourceVersion : undefined;
+    try {
+      return await send(guarded(changes, uid, version));
+    } catch (error) {
+      // The server calls a wrong uid invalid, where a delete or a replace would get a conflict.
+      if (!hasCode(error, 422, byVersion ? 409 : 422)) throw error;
+      known = await current().catch(() => {
+        signal?.throwIfAborted();
+        throw error;
+      });
+      const raced = error.code === 409 && known.resourceVersion !== version && races < MAX_RACES;
+      if (known.uid === uid && !raced) throw error;
+    }
+  }
+  const sent = { ...readOf(config, address), method: "PATCH" };
+  throw refusal(sent, 409, "Conflict", `the object with the uid ${uid} has been replaced`);
+}

@@ -1,0 +1,34 @@
+/** The longest delay that a timer takes. A longer one would fire at once. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+/** `setTimeout` that takes `Infinity` too. It gives the function that cancels it. */
+export function after(ms: number, action: () => void): () => void {
+  const timer = setTimeout(action, Math.min(ms, MAX_DELAY_MS));
+  return () => clearTimeout(timer);
+}
+
+/** Calls `action` when the signal aborts, or now if it has. It gives the function that cancels it. */
+export function onAbort(signal: AbortSignal | undefined, action: () => void): () => void {
+  if (signal?.aborted) action();
+  else signal?.addEventListener("abort", action);
+  return () => signal?.removeEventListener("abort", action);
+}
+
+/** Resolves after `ms`, or rejects with the signal's reason. It leaves no timer or listener. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const cancel = after(ms, () => {
+      forget();
+      resolve();
+    });
+    const forget = onAbort(signal, () => {
+      cancel();
+      reject(signal!.reason);
+    });
+  });
+}
+
+/** The pause before retry number `attempt`, from 1. It doubles, with jitter, up to `maxMs`. */
+export function backoff(attempt: number, maxMs = 15_000): number {
+  return Math.min(100 * 2 ** attempt, maxMs) * (1 - Math.random() / 2);
+}

@@ -1,0 +1,59 @@
+import type { KubeObject } from "../wire/types.ts";
+
+/** A change to one object. A deleted object comes in the last form that was seen. */
+export interface WatchEvent<T> {
+  type: "ADDED" | "MODIFIED" | "DELETED";
+  object: T;
+}
+
+/** The uid and the version are copied out, since the caller may change the object. */
+interface Seen {
+  uid: string;
+  version: string;
+  object: KubeObject;
+}
+
+const keyOf = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
+
+/** The live objects that a watch has told its caller of, so that it can tell what a gap hid. */
+export class WatchMemory {
+  #seen = new Map<string, Seen>();
+
+  /** Notes an event, and gives what the caller is to be told of it. */
+  note(
+    { type, object }: WatchEvent<KubeObject>,
+    valid: boolean,
+  ): WatchEvent<KubeObject> | undefined {
+    const key = keyOf(object);
+    const seen = this.#seen.get(key);
+    if (type === "DELETED") {
+      this.#seen.delete(key);
+      // An object that turned invalid has still gone, and the caller holds its last valid form.
+      return seen && { type, object: valid ? object : seen.object };
+    }
+    if (!valid) return undefined;
+    this.#seen.set(key, {
+      uid: object.metadata.uid,
+      version: object.metadata.resourceVersion,
+      object,
+    });
+    return { type: seen ? "MODIFIED" : "ADDED", object };
+  }
+
+  /** The events that lead from what was seen to this list, deletions first. */
+  changesTo(items: KubeObject[]): WatchEvent<KubeObject>[] {
+    const missing = new Map(this.#seen);
+    const changes: WatchEvent<KubeObject>[] = [];
+    for (const object of items) {
+      const key = keyOf(object);
+      const seen = missing.get(key);
+      const same = seen && seen.uid === object.metadata.uid;
+      if (same) missing.delete(key);
+      if (!same || seen.version !== object.metadata.resourceVersion) {
+        changes.push({ type: "MODIFIED", object });
+      }
+    }
+    const gone = [...missing.values()].map(({ object }) => ({ type: "DELETED" as const, object }));
+    return [...gone, ...changes];
+  }
+}

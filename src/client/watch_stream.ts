@@ -1,0 +1,88 @@
+import { apiError, responseError, type Sent } from "../wire/answer.ts";
+import { isRecord, parseJson } from "../wire/json.ts";
+import { lineSplitter } from "../wire/lines.ts";
+import type { Query } from "../wire/paths.ts";
+import { unnamedSchema } from "../wire/schemas.ts";
+import type { KubeObject } from "../wire/types.ts";
+import { issuesOf, kindIssues } from "../wire/validate.ts";
+import { networkError } from "./attempt.ts";
+import { call, type Handle } from "./send.ts";
+import { after, onAbort } from "./time.ts";
+
+/** An event as the server sends it. */
+export interface RawEvent {
+  type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
+  object: KubeObject;
+}
+
+const MAX_EVENT_BYTES = 2 ** 24;
+
+/** Below the 300 s after which Node's `fetch` ends an idle body. */
+const MAX_LIFE_SECONDS = 240;
+
+/** Reads one line of a watch. The server's ERROR event is thrown. */
+export function parseEvent(sent: Sent, line: string): RawEvent {
+  let event: unknown;
+  try {
+    event = parseJson(line);
+  } catch { /* Thrown below. */ }
+  const { type, object } = isRecord(event) ? event : {} as Record<string, unknown>;
+  if (type === "ERROR") throw apiError(sent, 500, object, line);
+  if (type !== "ADDED" && type !== "MODIFIED" && type !== "DELETED" && type !== "BOOKMARK") {
+    throw responseError(sent, "has a line that is not a watch event", event ?? line);
+  }
+  const issues = type === "BOOKMARK"
+    ? issuesOf(unnamedSchema, object)
+    : kindIssues(sent.address!.resource, object);
+  if (issues) throw responseError(sent, issues, object);
+  return event as RawEvent;
+}
+
+/**
+ * Yields the whole lines of one watch connection, a chunk's worth at a time, and reads on only
+ * when asked to. It ends when the server does, and closes the connection when it is left.
+ */
+export async function* watchLines(
+  { config, scope }: Handle,
+  query: Query,
+  signal?: AbortSignal,
+): AsyncGenerator<string[], void, void> {
+  // The server is asked to end the watch on time, so silence beyond that is a dead connection.
+  const timeoutSeconds = Math.min(Math.ceil(config.timeoutMs / 1000), MAX_LIFE_SECONDS);
+  const silenceMs = timeoutSeconds * 1000 + Math.min(config.timeoutMs, 5000);
+  const controller = new AbortController();
+  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  const close = (reason?: unknown): void => {
+    // Cancelling ends a pending read, even with a `fetch` that ignores its signal.
+    reader?.cancel().catch(() => {});
+    controller.abort(reason);
+  };
+  const forgetSignal = onAbort(signal, () => close(signal!.reason));
+  try {
+    const { sent, response } = await call(config, "GET", scope, {
+      query: { ...query, watch: true, allowWatchBookmarks: true, timeoutSeconds },
+      signal: controller.signal,
+      stream: {},
+      retries: 0,
+    });
+    reader = response.body?.getReader();
+    const split = lineSplitter(MAX_EVENT_BYTES);
+    const silent = (): void => close(networkError(sent, new Error(`silent for ${silenceMs} ms`)));
+    while (reader) {
+      controller.signal.throwIfAborted();
+      const cancelTimer = after(silenceMs, silent);
+      const { done, value } = await reader.read().catch((cause) => {
+        controller.signal.throwIfAborted();
+        throw networkError(sent, cause);
+      }).finally(cancelTimer);
+      controller.signal.throwIfAborted();
+      if (done) return;
+      const lines = split(value);
+      if (!lines) throw responseError(sent, "has an event of more than 16 MiB");
+      if (lines.length) yield lines;
+    }
+  } finally {
+    forgetSignal();
+    close();
+  }
+}

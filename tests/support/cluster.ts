@@ -1,0 +1,38 @@
+import { createClient } from "../../mod.ts";
+import { startControlPlane } from "../../scripts/control_plane/mod.ts";
+import { caseContext } from "./context.ts";
+
+/** The version of the real server under test. Unset, the conformance suite runs on the fake. */
+const VERSION = Deno.env.get("KUBEFETCH_SERVER") || undefined;
+
+async function startCluster({ real, controllers = false, flags }) {
+  if (real || VERSION) {
+    const plane = await startControlPlane({ version: VERSION, controllers, flags });
+    const { server, token, fetch, version, stop } = plane;
+    return { options: { server, token, fetch }, version, plane, stop };
+  }
+  const { createFakeCluster } = await import("../../src/fake/mod.ts");
+  const fake = createFakeCluster({ controllers: !!controllers });
+  return { options: { server: fake.server, fetch: fake.fetch }, version: "1.34.3", fake };
+}
+
+/**
+ * Runs cases, `{ "what a user relies on": async (context) => {} }`, on one cluster of their own.
+ * With `real: true` that is always a real one. The context is that of `caseContext`, with `plane`
+ * on a real cluster and `fake` on the fake.
+ */
+export function clusterSuite(title, settings, cases) {
+  const noSanitizers = { sanitizeOps: false, sanitizeResources: false };
+  Deno.test(title, noSanitizers, async (t) => {
+    const { stop, ...cluster } = await startCluster(settings);
+    try {
+      const kube = createClient(cluster.options);
+      for (const [name, run] of Object.entries(cases)) {
+        if (!name.includes(Deno.env.get("KUBEFETCH_CASE") ?? "")) continue;
+        await t.step(name, async () => await run(await caseContext({ ...cluster, kube })));
+      }
+    } finally {
+      await stop?.();
+    }
+  });
+}
