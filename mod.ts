@@ -23,7 +23,7 @@ export type { WebSocketFactory, WebSocketLike } from "./src/client/web_socket.ts
 export type { ApplyOptions, CreateOptions, ReplaceOptions } from "./src/client/write.ts";
 export { hasCondition, isJobFinished, isRolledOut } from "./src/wire/conditions.ts";
 export type { Preconditions, PropagationPolicy } from "./src/wire/delete_options.ts";
-export { deleteResponseSchema } from "./src/wire/delete_response_schema.ts";
+
 export {
   ApiError,
   isAlreadyExists,
@@ -36,13 +36,14 @@ export {
   UsageError,
   WaitTimeoutError,
 } from "./src/wire/errors.ts";
+export { deleteResponseSchema, statusSchema } from "./src/wire/public_schemas.ts";
 export {
   type CustomObject,
   defineResource,
   type ObjectOf,
   type Resource,
 } from "./src/wire/resource.ts";
-export { isStatus, statusSchema } from "./src/wire/schemas.ts";
+export { isStatus } from "./src/wire/schemas.ts";
 export type {
   Draft,
   DraftMeta,

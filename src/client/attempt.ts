@@ -32,9 +32,9 @@ export const refusals: WeakMap<Error, Answer> = new WeakMap();
 /** The error for a connection that failed. */
 export function networkError(sent: Sent, cause: unknown): NetworkError {
   const { message = cause, cause: inner } = (cause ?? {}) as Error;
-  const detail = (inner as Error)?.message || (inner as { code?: string })?.code;
+  const detail = inner ? ` (${(inner as Error).message || (inner as { code?: string }).code})` : "";
   return new NetworkError(
-    `${title(sent)} got no whole answer: ${message}${detail ? ` (${detail})` : ""}` +
+    `${title(sent)} got no whole answer: ${message}${detail}` +
       (sent.writes ? ". It may have taken effect" : ""),
     { cause },
   );
@@ -100,7 +100,7 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
   // A browser hides a redirect behind the status 0.
   if (!ok && status < 400) {
     const location = response.headers.get("location")?.replace(/\/\/[^/]*@|[?#].*/g, "");
-    text = `a redirect${location ? ` to ${redact(location)}` : ""}, which is never followed`;
+    text = redact(`a redirect is never followed: ${location ?? ""}`);
   }
   const error = apiError(request, status || 302, ok ? parseJson(redact(text!)) : body, text);
   refusals.set(error, answer);

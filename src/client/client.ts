@@ -1,7 +1,7 @@
 import { check, NAME, refuse } from "../wire/check.ts";
 import { isRecord } from "../wire/json.ts";
 import type { Scope } from "../wire/paths.ts";
-import { checkResource, type Resource } from "../wire/resource.ts";
+import { RESOURCE, type Resource } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";
 import type { Api } from "./api.ts";
 import { type ClientOptions, type Config, configure } from "./config.ts";
@@ -42,7 +42,7 @@ export function configOf(owner: Client | Api<never> | object): Config {
 }
 
 function scopeOf(config: Config, resource: Resource, rest: unknown[]): Scope {
-  checkResource(resource);
+  check("The resource", resource, RESOURCE);
   const [where] = rest;
   if (!rest.length) {
     return { resource, namespace: resource.namespaced ? config.namespace : undefined };
@@ -51,7 +51,7 @@ function scopeOf(config: Config, resource: Resource, rest: unknown[]): Scope {
     return { resource };
   }
   check("The namespace", where, NAME);
-  if (!resource.namespaced) refuse(`${resource.kind} is cluster-scoped, and takes no namespace`);
+  if (!resource.namespaced) refuse(`${resource.kind} is cluster-scoped: it has no namespace`);
   return { resource, namespace: where as string, pinned: true };
 }
 
@@ -60,7 +60,6 @@ function bind(handle: Handle): Api {
   const api: Record<PropertyKey, unknown> = {
     resource,
     namespace,
-    watch: (options?: never) => watch(handle, options),
     [CONFIG]: () => handle.config,
   };
   for (const name in VERBS) api[name] = VERBS[name].bind(undefined, handle);
@@ -78,6 +77,7 @@ const VERBS: Record<string, (handle: Handle, ...args: never[]) => unknown> = {
   apply,
   delete: deleteObject,
   deleteCollection,
+  watch,
   waitUntil,
   waitUntilGone,
 };

@@ -1,14 +1,4 @@
-import {
-  ANY,
-  check,
-  checkOptions,
-  COUNT,
-  FUNCTION,
-  NAME,
-  POSITIVE,
-  refuse,
-  show,
-} from "../wire/check.ts";
+import { ANY, checkOptions, COUNT, FUNCTION, NAME, POSITIVE, refuse, show } from "../wire/check.ts";
 import type { WebSocketFactory } from "./web_socket.ts";
 
 /** The part of `fetch` that kubefetch calls. The global one fits. */
@@ -54,7 +44,7 @@ export function headerRecord(headers: RequestInit["headers"]): Record<string, st
     if (headers) new Headers(headers).forEach((value, name) => record[name] = value);
   } catch {
     // The runtime's own message would quote the value, which may be a credential.
-    refuse("headers has a name or a value that HTTP does not allow");
+    refuse("headers has a name or a value that is not valid");
   }
   return record;
 }
@@ -62,7 +52,7 @@ export function headerRecord(headers: RequestInit["headers"]): Record<string, st
 /** The `Authorization` value for a token. No error repeats the token. */
 export function bearer(token: unknown): string {
   if (typeof token !== "string" || !/^\s*[!-~]+\s*$/.test(token)) {
-    refuse("token must be a non-empty string of printable ASCII without spaces");
+    refuse("token must be a non-empty string of ASCII without spaces");
   }
   return `Bearer ${token.trim()}`;
 }
@@ -78,17 +68,16 @@ function serverUrl(server: unknown): string {
   try {
     url = new URL(server as string);
   } catch { /* Refused below. */ }
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    const given = /[@?]/.test(String(server)) ? "" : `, not ${show(server)}`;
-    refuse(`server must be an http or https URL with no credentials or query${given}`);
+  if (!url || !/^https?:\/\/[^@/]+\/[^?]*$/.test(url.href)) {
+    refuse("server must be an http or https URL with no credentials or query");
   }
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
 /** Checks the options and fills in the defaults. */
 export function configure(options: ClientOptions): Config {
-  check("createClient's argument", typeof options, ["{ server }", (type) => type === "object"]);
-  checkOptions("createClient", options, {
+  // A string in place of the options may be a token, and is not to be quoted.
+  checkOptions("createClient", Object(options) === options && options, {
     server: ANY,
     token: ANY,
     namespace: NAME,

@@ -11,12 +11,12 @@ import { finalizersOf, isTerminating, madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
 import { isNamespace } from "../wire/resource.ts";
-import { isStatus, statusSchema } from "../wire/schemas.ts";
+import { isStatus, STATUS } from "../wire/schemas.ts";
 import type { KubeObject, Status, Target } from "../wire/types.ts";
 import { issuesOf } from "../wire/validate.ts";
 import { type Answer, refusals } from "./attempt.ts";
 import type { Config } from "./config.ts";
-import { checked, lookUp, objectIn } from "./objects.ts";
+import { checked, objectIn, tryLookUp } from "./objects.ts";
 import { call, type Handle, isUncertain } from "./send.ts";
 import { waitForDeleted } from "./wait.ts";
 
@@ -82,7 +82,7 @@ export function receiptOf({ response, warnings }: Answer, dryRun = false): Delet
 export function statusIn({ sent, body }: Answer): Status | undefined {
   if (body === undefined) return madeUpStatus({ status: "Success" });
   if (!isStatus(body)) return undefined;
-  const issues = issuesOf(statusSchema, body);
+  const issues = issuesOf(STATUS, body);
   if (issues) throw responseError(sent, issues, body);
   return body;
 }
@@ -115,10 +115,8 @@ async function outcomeOfRefusal(
     if (!address.uid || !hasCode(error, 409)) throw error;
     // A stale resourceVersion, or a webhook, answers 409 too.
     if (options.preconditions?.resourceVersion || !/\bUID\b/.test(error.status.message ?? "")) {
-      const now = await lookUp(config, address, options).catch(() => {
-        options.signal?.throwIfAborted();
-        throw error;
-      });
+      const now = await tryLookUp(config, address, options);
+      if (now === null) throw error;
       if (now?.metadata.uid === address.uid) {
         // The attempt whose answer was lost has itself changed the resourceVersion.
         if (lost && now.metadata.deletionTimestamp) return { data: now, state: "terminating" };
@@ -155,10 +153,7 @@ export async function deleteAt(
   const { state, data } = deleted;
   // A bare Namespace answers alike to the DELETE that marks it and to the one that removes it.
   if (state === "terminating" && isNamespace(data) && !finalizersOf(data).length) {
-    const now = await lookUp(config, address, options).catch(() => {
-      signal?.throwIfAborted();
-      return null;
-    });
+    const now = await tryLookUp(config, address, options);
     const gone = now?.metadata.uid !== data.metadata.uid ||
       dryRun && now.metadata.deletionTimestamp;
     if (now !== null && gone) return { ...deleted, state: "gone" };
@@ -180,7 +175,7 @@ export async function deleteObject(
     refuse("delete: preconditions.uid is not the uid of the object");
   }
   if (inPlace && !Object.isExtensible(target)) {
-    refuse("delete: inPlace needs an object that can be changed, not a name or a frozen object");
+    refuse("delete: inPlace needs an object, and not a frozen one");
   }
 
   const deleted = await deleteAt(config, address, options);

@@ -35,7 +35,7 @@ function checkSelection({ scope }: Handle, options: DeleteCollectionOptions): Qu
   for (const key in SELECTOR_RULES) {
     if (key in options && options[key as "labelSelector"] === undefined) {
       refuse(
-        `deleteCollection: ${key} is undefined; leave it out if it is not to narrow the delete`,
+        `deleteCollection: ${key} is undefined`,
       );
     }
   }
@@ -44,7 +44,7 @@ function checkSelection({ scope }: Handle, options: DeleteCollectionOptions): Qu
     refuse("deleteCollection needs either a selector or all: true");
   }
   if (options.all && isNamespace(scope.resource)) {
-    refuse("deleteCollection: all: true is refused for Namespaces; select them instead");
+    refuse("deleteCollection: all: true is refused for Namespaces");
   }
   return query;
 }

@@ -1,9 +1,8 @@
 import { responseError, type Sent } from "../wire/answer.ts";
-import { checkOptions, FUNCTION, type Rule, SIZE } from "../wire/check.ts";
+import { checkOptions, FUNCTION, matching, type Rule, SIZE } from "../wire/check.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
-import { isRecord } from "../wire/json.ts";
 import type { Query } from "../wire/paths.ts";
-import { listSchema } from "../wire/schemas.ts";
+import { LIST } from "../wire/schemas.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
 import type { KubeObject, List, UnknownObject } from "../wire/types.ts";
 import { kindIssues, schemaIssues } from "../wire/validate.ts";
@@ -35,6 +34,7 @@ export interface IterateOptions extends CollectionOptions {
 export const COLLECTION_RULES: Record<string, Rule> = { ...SELECTOR_RULES, onInvalid: FUNCTION };
 
 const PAGE_SIZE = 500;
+const TOKEN = matching(/^/, "a string");
 
 /** The answer's list, with `apiVersion` and `kind` on each item. The user's schema is not asked. */
 export function listIn({ sent, body }: Answer): List<KubeObject> {
@@ -42,16 +42,13 @@ export function listIn({ sent, body }: Answer): List<KubeObject> {
   if (body === undefined) throw responseError(sent, "is empty");
   const list = body as List<KubeObject>;
   // A CRD may give its lists any kind.
-  const named = isRecord(body) && "items" in body && typeof body.kind === "string" &&
-    apiVersion.includes(".") && body.kind;
-  const issues = kindIssues({ apiVersion, kind: named || `${kind}List` }, body, listSchema);
+  const named = list?.items && list.kind;
+  const issues = kindIssues({ apiVersion, kind: named || `${kind}List` }, body, LIST);
   if (issues) throw responseError(sent, issues, body);
   list.metadata ??= {};
   (list.items ??= []).forEach((item, index) => {
-    if (isRecord(item)) {
-      item.apiVersion ??= apiVersion;
-      item.kind ??= kind;
-    }
+    item.apiVersion ??= apiVersion;
+    item.kind ??= kind;
     const wrong = kindIssues({ apiVersion, kind }, item)
       ?.map((issue) => ({ ...issue, path: ["items", index, ...issue.path] }));
     if (wrong) throw responseError(sent, wrong, body);
@@ -114,8 +111,7 @@ export async function listAll(
 
 /** Reads every selected object, or one page of them. */
 export async function list(handle: Handle, options: ListOptions = {}): Promise<List<KubeObject>> {
-  const token: Rule = ["a string", (value) => typeof value === "string"];
-  checkOptions("list", options, { ...COLLECTION_RULES, limit: SIZE, continue: token });
+  checkOptions("list", options, { ...COLLECTION_RULES, limit: SIZE, continue: TOKEN });
   const { config, scope } = handle;
   const { limit, signal } = options;
   const query = { ...encodeSelectors(options), limit, continue: options.continue || undefined };

@@ -47,18 +47,27 @@ export function refusal(sent: Sent, code: number, reason: string, message: strin
   return apiError(sent, code, madeUpStatus({ status: "Failure", code, reason, message, details }));
 }
 
+/** For `catch`: gives `undefined` for a missing object, and throws any other failure. */
+export function ifMissing(error: unknown): undefined {
+  if (!isNotFound(error)) throw error;
+}
+
 /** The object that has this name now, if any, whether or not it passes the user's schema. */
-export async function lookUp(
+export function lookUp(
   config: Config,
   address: ObjectAddress,
   { signal }: { signal?: AbortSignal },
 ): Promise<KubeObject | undefined> {
-  try {
-    return objectIn(await call(config, "GET", { ...address, subresource: undefined }, { signal }));
-  } catch (error) {
-    if (isNotFound(error)) return undefined;
-    throw error;
-  }
+  return call(config, "GET", address, { signal }).then(objectIn, ifMissing);
+}
+
+/** As `lookUp`, but `null` where it cannot be told. Only an abort is thrown. */
+export function tryLookUp(
+  config: Config,
+  address: ObjectAddress,
+  options: { signal?: AbortSignal },
+): Promise<KubeObject | undefined | null> {
+  return lookUp(config, address, options).catch(() => options.signal?.throwIfAborted() ?? null);
 }
 
 /** Sends a request that answers with one object, and checks the answer. */
@@ -75,10 +84,11 @@ export async function callObject(
   } catch (error) {
     // A missing subresource answers just as a missing object does. The object's own 404 is clear.
     if (address.subresource && hasCode(error, 404) && error.status.details?.name) {
-      await call(config, "GET", { ...address, subresource: undefined }, { signal: what.signal })
-        .catch((own) => {
-          if (!hasCode(own, 403)) throw own;
-        });
+      const whole = { ...address, subresource: undefined } as ObjectAddress;
+      if (await tryLookUp(config, whole, what) === undefined) {
+        throw apiError({ ...readOf(config, whole), method }, 404, error.status);
+      }
+      error.message += `, or it has no subresource ${address.subresource}`;
     }
     throw error;
   }

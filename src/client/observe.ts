@@ -1,5 +1,5 @@
 import { hasCode, type KubeError } from "../wire/errors.ts";
-import type { ObjectAddress } from "../wire/paths.ts";
+import { keyOf, type ObjectAddress } from "../wire/paths.ts";
 import { selectName } from "../wire/selectors.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { lookUp } from "./objects.ts";
@@ -25,11 +25,6 @@ export interface Observer {
 const MAX_POLL_MS = 2000;
 const POLL_WIDTH = 8;
 
-/** The key of an awaited object. */
-export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {
-  return `${namespace}/${name}`;
-}
-
 async function byWatch(
   { config, scope }: Handle,
   pending: Map<string, Awaited>,
@@ -46,15 +41,15 @@ async function byWatch(
     const awaited = pending.get(key);
     unseen.delete(key);
     if (awaited && await judge(awaited, now)) pending.delete(key);
+    // Thrown, since that ends the watch from inside `onSync` too.
+    if (!pending.size) throw pending;
+  };
+  const onSync = async (): Promise<void> => {
+    for (const key of unseen) await tell(key);
   };
   const fieldSelector = one ? selectName(first.name) : undefined;
-  for await (const event of watch(handle, { ...observer, fieldSelector }, true)) {
-    if (event.type === "SYNCED") {
-      for (const key of unseen) await tell(key);
-    } else {
-      await tell(keyOf(event.object.metadata), event.type === "DELETED" ? undefined : event.object);
-    }
-    if (!pending.size) return;
+  for await (const { type, object } of watch(handle, { ...observer, fieldSelector, onSync })) {
+    await tell(keyOf(object.metadata), type === "DELETED" ? undefined : object);
   }
 }
 
@@ -92,6 +87,7 @@ export async function observe(
   try {
     await byWatch(handle, pending, judge, observer);
   } catch (error) {
+    if (!pending.size) return;
     if (!hasCode(error, 403, 405)) throw error;
     await byPolling(handle, pending, judge, observer);
   }

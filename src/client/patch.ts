@@ -2,8 +2,8 @@ import { check, checkOptions, OBJECT, oneOf, refuse } from "../wire/check.ts";
 import { hasCode } from "../wire/errors.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
 import type { DraftMeta, JsonPatchOperation, KubeObject, Target } from "../wire/types.ts";
-import { callObject, objectIn, readOf, refusal } from "./objects.ts";
-import { call, type Handle } from "./send.ts";
+import { callObject, readOf, refusal, tryLookUp } from "./objects.ts";
+import type { Handle } from "./send.ts";
 import { REPLACE_RULES, type ReplaceOptions, writeOf } from "./write.ts";
 
 /** What `patch` takes. */
@@ -38,8 +38,8 @@ export async function patch(
   options: PatchOptions = {},
 ): Promise<KubeObject> {
   checkOptions("patch", options, { ...REPLACE_RULES, type: oneOf("merge", "json", "strategic") });
-  const { type = "merge", subresource, signal } = options;
-  const list = ['a list of operations, as type is "json"', Array.isArray] as const;
+  const { type = "merge", subresource } = options;
+  const list = ["a list", Array.isArray] as const;
   check("The patch", changes, type === "json" ? list : OBJECT);
   const address: ObjectAddress = { ...addressOf(scope, target), subresource };
   const contentType = `application/${CONTENT_TYPES[type]}-patch+json`;
@@ -55,26 +55,21 @@ export async function patch(
     !(Array.isArray(changes)
       ? changes.some((op) => op?.path === VERSION_PATH)
       : own?.resourceVersion);
-  const current = async (): Promise<DraftMeta> =>
-    objectIn(await call(config, "GET", address, { signal })).metadata;
-
   let known = (target as KubeObject).metadata as DraftMeta;
-  if (byVersion && !known.resourceVersion) known = await current();
   for (let races = 0; known.uid === uid; races++) {
-    const version = byVersion ? known.resourceVersion : undefined;
+    // A version that no object has makes the first attempt a conflict, and the second informed.
+    const version = byVersion ? known.resourceVersion ?? "1" : undefined;
     try {
       return await send(guarded(changes, uid, version));
     } catch (error) {
       // The server calls a wrong uid invalid, where a delete or a replace would get a conflict.
-      if (!hasCode(error, 422, byVersion ? 409 : 422)) throw error;
-      known = await current().catch(() => {
-        signal?.throwIfAborted();
-        throw error;
-      });
-      const raced = error.code === 409 && known.resourceVersion !== version && races < MAX_RACES;
+      const now = hasCode(error, 409, 422) && await tryLookUp(config, address, options);
+      if (!now) throw error;
+      known = now.metadata;
+      const raced = version && known.resourceVersion !== version && races < MAX_RACES;
       if (known.uid === uid && !raced) throw error;
     }
   }
   const sent = { ...readOf(config, address), method: "PATCH" };
-  throw refusal(sent, 409, "Conflict", `the object with the uid ${uid} has been replaced`);
+  throw refusal(sent, 409, "Conflict", `the object has another uid than ${uid}`);
 }

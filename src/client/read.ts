@@ -1,8 +1,7 @@
 import { checkOptions, NAME } from "../wire/check.ts";
-import { isNotFound } from "../wire/errors.ts";
 import { addressOf } from "../wire/paths.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
-import { callObject } from "./objects.ts";
+import { callObject, ifMissing } from "./objects.ts";
 import type { Handle } from "./send.ts";
 
 /** What `get` and `find` take. */
@@ -29,8 +28,5 @@ export function find(
   target: Target,
   options?: GetOptions,
 ): Promise<KubeObject | undefined> {
-  return get(handle, target, options).catch((error) => {
-    if (isNotFound(error)) return undefined;
-    throw error;
-  });
+  return get(handle, target, options).catch(ifMissing);
 }

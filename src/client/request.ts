@@ -1,4 +1,4 @@
-import { check, COUNT, OBJECT, POSITIVE, type Rule, SIGNAL } from "../wire/check.ts";
+import { check, checkOptions, COUNT, matching, OBJECT, POSITIVE } from "../wire/check.ts";
 import { type Config, headerRecord } from "./config.ts";
 import { send } from "./send.ts";
 
@@ -9,13 +9,11 @@ export interface RequestOptions extends RequestInit {
   retries?: number;
 }
 
-// URL parsing folds dot segments, reads "\" as "/", drops tabs and line ends, and cuts at "#".
-const PATH: Rule = [
-  'a path that starts with "/" and has no "." or ".." segment, "\\", "#" or control character',
-  (path) =>
-    typeof path === "string" && path[0] === "/" && !/[#\p{Cc}]| $/u.test(path) &&
-    !/\\|\/(\.|%2e){1,2}(\/|$)/i.test(path.split("?")[0]),
-];
+// URL parsing folds dot segments, reads "\" as "/", drops white space, and cuts at "#".
+const PATH = matching(
+  /^(?![^?]*\/(\.|%2e){1,2} *([/?]|$))\/[^\p{Cc}#\\]*$/iu,
+  'URL-encoded, start with "/" and have no "." or ".."',
+);
 
 /** Sends a request to any path, with the client's credentials, retries and errors. */
 export async function request(
@@ -25,11 +23,10 @@ export async function request(
 ): Promise<Response> {
   check("The path", path, PATH);
   check("request: the options", options, OBJECT);
-  const { timeoutMs = config.timeoutMs, retries = config.retries, ...init } = options;
-  const { body, signal } = init;
-  check("request: timeoutMs", timeoutMs, POSITIVE);
-  check("request: retries", retries, COUNT);
-  if (signal) check("request: signal", signal, SIGNAL);
+  const { timeoutMs, retries, ...init } = options;
+  const { body } = init;
+  const limits = { timeoutMs, retries, signal: init.signal ?? undefined };
+  checkOptions("request", limits, { timeoutMs: POSITIVE, retries: COUNT });
   const method = init.method?.toUpperCase() ?? "GET";
   const headers = headerRecord(init.headers);
   if (typeof body === "string") headers["content-type"] ??= "application/json";
@@ -39,9 +36,8 @@ export async function request(
     writes: method !== "GET" && method !== "HEAD",
     headers,
     body,
-    signal: signal ?? undefined,
     stream: init,
-    timeoutMs,
+    ...limits,
     // A stream can be read only once.
     retries: body instanceof ReadableStream ? 0 : retries,
   });

@@ -1,4 +1,4 @@
-import { hasCode, type KubeError, NetworkError } from "../wire/errors.ts";
+import { hasCause, hasCode, type KubeError, NetworkError } from "../wire/errors.ts";
 import { type Address, pathOf, type Query, type Scope } from "../wire/paths.ts";
 import { type Answer, attempt, type Outgoing, refusals } from "./attempt.ts";
 import type { Config } from "./config.ts";
@@ -31,10 +31,8 @@ export function isUncertain(error: unknown): error is KubeError {
 
 /** How long the server asked to be left alone, in milliseconds. */
 export function askedDelay(error: KubeError): number | undefined {
-  const header = refusals.get(error)?.response.headers.get("retry-after");
-  const ms = header
-    ? (/^\d+$/.test(header) ? +header * 1000 : Date.parse(header) - Date.now())
-    : (hasCode(error, 429) && error.status.details?.retryAfterSeconds || NaN) * 1000;
+  const header = refusals.get(error)?.response.headers.get("retry-after") || "none";
+  const ms = /^\d+$/.test(header) ? +header * 1000 : Date.parse(header) - Date.now();
   return isNaN(ms) ? undefined : Math.max(ms, 0);
 }
 
@@ -42,7 +40,7 @@ function mayRepeat(error: unknown, repeatable: boolean, asked: number | undefine
   // These two say that nothing was done. A disruption budget's 429 is an answer, not overload.
   if (hasCode(error, 429, 503) && asked !== undefined) return asked <= MAX_RETRY_AFTER_MS;
   if (hasCode(error, 429)) {
-    return !error.status.details?.causes?.some((cause) => cause.reason === "DisruptionBudget");
+    return !hasCause(error, "DisruptionBudget");
   }
   return repeatable && isUncertain(error) && (asked ?? 0) <= MAX_RETRY_AFTER_MS;
 }

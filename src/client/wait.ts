@@ -2,10 +2,10 @@ import { check, checkOptions, FUNCTION, POSITIVE } from "../wire/check.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { describeHold } from "../wire/deletion.ts";
 import { hasCode, WaitTimeoutError } from "../wire/errors.ts";
-import { addressOf, describe } from "../wire/paths.ts";
+import { addressOf, describe, keyOf } from "../wire/paths.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
 import { checked, readOf, refusal } from "./objects.ts";
-import { type Awaited, type Judge, keyOf, observe } from "./observe.ts";
+import { type Awaited, type Judge, observe } from "./observe.ts";
 import type { Handle } from "./send.ts";
 import { after, onAbort } from "./time.ts";
 
@@ -35,10 +35,10 @@ async function wait(
       ? "it has not been seen"
       : goal === "go" || last.metadata.deletionTimestamp
       ? describeHold(last, Date.now())
-      : "it exists, and has not passed";
+      : "it has not passed";
     const others = pending.size > 1 ? ` (and ${pending.size - 1} more)` : "";
     const message = `Waited ${timeoutMs} ms for ${describe(first)}${others} to ${goal}: ${state}` +
-      (cause ? `. The latest failure: ${cause.message}` : "");
+      (cause ? `. ${cause.message}` : "");
     controller.abort(new WaitTimeoutError(message, { last, cause }));
   });
   const forgetSignal = onAbort(signal, () => controller.abort(signal!.reason));

@@ -1,5 +1,5 @@
 import { checkOptions, FUNCTION, TEXT } from "../wire/check.ts";
-import { hasCode, type KubeError } from "../wire/errors.ts";
+import { hasCause, hasCode, type KubeError } from "../wire/errors.ts";
 import { encodeSelectors } from "../wire/selectors.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { networkError } from "./attempt.ts";
@@ -17,7 +17,7 @@ export interface WatchOptions extends CollectionOptions {
   /** Told of each failure that the watch will retry. Throw from it to end the watch. */
   onRetry?: OnRetry;
   /** Called when the events so far add up to a whole list: at the start, and after each gap. */
-  onSync?: () => void;
+  onSync?: () => unknown;
 }
 
 /** A connection that ends sooner than this, with no event, has failed. */
@@ -26,22 +26,17 @@ const MIN_LIFE_MS = 900;
 /** How often a refusal is retried where it may pass: the first few seconds of a restart. */
 const MAX_REFUSALS = 4;
 
-function isVersionTooLarge(error: unknown): boolean {
-  return hasCode(error, 504) &&
-    !!error.status.details?.causes?.some((cause) => cause.reason === "ResourceVersionTooLarge");
-}
-
-/**
- * Yields the selected objects, then each change to them, across any number of connections.
- * With `marksSync` it also yields a mark after each whole list, where a wait may stop.
- */
+/** Yields the selected objects, then each change to them, across any number of connections. */
 export async function* watch(
   handle: Handle,
   options: WatchOptions = {},
-  marksSync = false,
-): AsyncGenerator<WatchEvent<KubeObject> | { type: "SYNCED" }, void, void> {
-  const rules = { resourceVersion: TEXT, onRetry: FUNCTION, onSync: FUNCTION };
-  checkOptions("watch", options, { ...COLLECTION_RULES, ...rules });
+): AsyncGenerator<WatchEvent<KubeObject>, void, void> {
+  checkOptions("watch", options, {
+    ...COLLECTION_RULES,
+    resourceVersion: TEXT,
+    onRetry: FUNCTION,
+    onSync: FUNCTION,
+  });
   const { onRetry, signal } = options;
   const query = encodeSelectors(options);
   const sent = readOf(handle.config, handle.scope);
@@ -67,8 +62,7 @@ export async function* watch(
           if (event) yield event;
         }
         version = body.metadata.resourceVersion;
-        options.onSync?.();
-        if (marksSync) yield { type: "SYNCED" };
+        await options.onSync?.();
       }
       opened = Date.now();
       for await (
@@ -93,19 +87,21 @@ export async function* watch(
       failure = error;
     }
 
+    // The server is behind the version: it lags, or its etcd was restored from a backup.
+    const tooNew = hasCause(failure, "ResourceVersionTooLarge");
     // A slow refusal is no sign of health, but an event is.
-    const refused = hasCode(failure, 401, 403, 404) || !memory && isVersionTooLarge(failure);
+    const refused = hasCode(failure, 401, 403, 404) || !memory && tooNew;
     if (!opened || !refused && Date.now() - opened >= MIN_LIFE_MS) {
       [failures, refusals, started, outage] = [0, 0, true, false];
       if (!failure) continue;
     }
-    failure ??= networkError(sent, new Error("the server ended the watch at once"));
+    failure ??= networkError(sent, new Error("the watch ended at once"));
     if (refused) {
       // A token may be in the middle of its rotation, and a server that has just restarted
       // answers 403 or 404 until it has loaded its roles and CRDs.
-      const passing = hasCode(failure, 504) || started && (outage || hasCode(failure, 401));
+      const passing = tooNew || started && (outage || hasCode(failure, 401));
       if (!passing || ++refusals > MAX_REFUSALS) throw failure;
-    } else if (memory && (hasCode(failure, 410) || isVersionTooLarge(failure))) {
+    } else if (memory && (hasCode(failure, 410) || tooNew)) {
       version = undefined;
     } else if (isUncertain(failure) || hasCode(failure, 429)) {
       outage = true;

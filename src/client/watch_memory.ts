@@ -1,3 +1,4 @@
+import { keyOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 
 /** A change to one object. A deleted object comes in the last form that was seen. */
@@ -13,8 +14,6 @@ interface Seen {
   object: KubeObject;
 }
 
-const keyOf = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
-
 /** The live objects that a watch has told its caller of, so that it can tell what a gap hid. */
 export class WatchMemory {
   #seen = new Map<string, Seen>();
@@ -24,7 +23,7 @@ export class WatchMemory {
     { type, object }: WatchEvent<KubeObject>,
     valid: boolean,
   ): WatchEvent<KubeObject> | undefined {
-    const key = keyOf(object);
+    const key = keyOf(object.metadata);
     const seen = this.#seen.get(key);
     if (type === "DELETED") {
       this.#seen.delete(key);
@@ -45,7 +44,7 @@ export class WatchMemory {
     const missing = new Map(this.#seen);
     const changes: WatchEvent<KubeObject>[] = [];
     for (const object of items) {
-      const key = keyOf(object);
+      const key = keyOf(object.metadata);
       const seen = missing.get(key);
       const same = seen && seen.uid === object.metadata.uid;
       if (same) missing.delete(key);

@@ -1,8 +1,8 @@
 import { apiError, responseError, type Sent } from "../wire/answer.ts";
-import { isRecord, parseJson } from "../wire/json.ts";
+import { parseJson } from "../wire/json.ts";
 import { lineSplitter } from "../wire/lines.ts";
 import type { Query } from "../wire/paths.ts";
-import { unnamedSchema } from "../wire/schemas.ts";
+import { UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { issuesOf, kindIssues } from "../wire/validate.ts";
 import { networkError } from "./attempt.ts";
@@ -15,6 +15,7 @@ export interface RawEvent {
   object: KubeObject;
 }
 
+const TYPES: unknown[] = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK"];
 const MAX_EVENT_BYTES = 2 ** 24;
 
 /** Below the 300 s after which Node's `fetch` ends an idle body. */
@@ -22,17 +23,17 @@ const MAX_LIFE_SECONDS = 240;
 
 /** Reads one line of a watch. The server's ERROR event is thrown. */
 export function parseEvent(sent: Sent, line: string): RawEvent {
-  let event: unknown;
+  let event: unknown = line;
   try {
     event = parseJson(line);
   } catch { /* Thrown below. */ }
-  const { type, object } = isRecord(event) ? event : {} as Record<string, unknown>;
+  const { type, object } = (event ?? {}) as Record<string, unknown>;
   if (type === "ERROR") throw apiError(sent, 500, object, line);
-  if (type !== "ADDED" && type !== "MODIFIED" && type !== "DELETED" && type !== "BOOKMARK") {
-    throw responseError(sent, "has a line that is not a watch event", event ?? line);
+  if (!TYPES.includes(type)) {
+    throw responseError(sent, "has a line that is not a watch event", event);
   }
   const issues = type === "BOOKMARK"
-    ? issuesOf(unnamedSchema, object)
+    ? issuesOf(UNNAMED, object)
     : kindIssues(sent.address!.resource, object);
   if (issues) throw responseError(sent, issues, object);
   return event as RawEvent;

@@ -11,7 +11,7 @@ import {
 } from "../wire/check.ts";
 import { type Address, addressOf, addressOfDraft, type Query } from "../wire/paths.ts";
 import { stringifyJson } from "../wire/json.ts";
-import { unnamedSchema } from "../wire/schemas.ts";
+import { UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { callObject, servedAt } from "./objects.ts";
 import type { Call, Handle } from "./send.ts";
@@ -75,7 +75,7 @@ export async function create(
   checkOptions("create", options, CREATE_RULES);
   const address = { ...addressOfDraft(scope, object), creating: true };
   const write = writeOf(typed(address, object), options);
-  return await callObject(config, "POST", address, write, unnamedSchema);
+  return await callObject(config, "POST", address, write, UNNAMED);
 }
 
 /** Overwrites an object, provided that its resourceVersion, if it has one, is still current. */
@@ -96,7 +96,7 @@ export async function apply(
   options: ApplyOptions,
 ): Promise<KubeObject> {
   checkOptions("apply", options ?? {}, { ...REPLACE_RULES, force: BOOLEAN });
-  if (!options?.fieldManager) refuse("apply needs a fieldManager: the name that owns the fields");
+  if (!options?.fieldManager) refuse("apply needs a fieldManager");
   const address = addressFor(handle, object, options);
   return await callObject(handle.config, "PATCH", address, {
     ...writeOf(typed(address, object), options, { force: options.force || undefined }),

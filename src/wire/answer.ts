@@ -1,7 +1,7 @@
 import { madeUpStatus } from "./deletion.ts";
-import { ApiError, namesMissingObject, ResponseError } from "./errors.ts";
+import { ApiError, ResponseError } from "./errors.ts";
 import { type Address, describe } from "./paths.ts";
-import { isStatus, statusSchema } from "./schemas.ts";
+import { isStatus, STATUS } from "./schemas.ts";
 import type { Issue, Status } from "./types.ts";
 import { formatIssues, issuesOf } from "./validate.ts";
 
@@ -16,16 +16,9 @@ export interface Sent {
 }
 
 const REASONS: Record<number, string> = {
-  400: "BadRequest",
   401: "Unauthorized",
   403: "Forbidden",
   404: "NotFound",
-  405: "MethodNotAllowed",
-  409: "Conflict",
-  429: "TooManyRequests",
-  500: "InternalError",
-  503: "ServiceUnavailable",
-  504: "Timeout",
 };
 
 /** The start of every message, such as `DELETE ConfigMap "team-a/settings"`. */
@@ -40,7 +33,7 @@ export function excerpt(text: string): string {
 
 /** The error for a refusal. `body` is the server's Status, or else `text` says what came. */
 export function apiError(sent: Sent, httpCode: number, body: unknown, text = ""): ApiError {
-  const status: Status = isStatus(body) && !issuesOf(statusSchema, body)
+  const status: Status = isStatus(body) && !issuesOf(STATUS, body)
     ? { ...body, code: body.code || (httpCode < 300 ? 500 : httpCode) }
     : madeUpStatus({
       status: "Failure",
@@ -53,11 +46,9 @@ export function apiError(sent: Sent, httpCode: number, body: unknown, text = "")
   if (status.message) message += `: ${status.message}`;
   if (status.code === 404 && sent.address && !status.details?.name) {
     const { resource: { apiVersion, plural }, subresource } = sent.address;
-    message += `. The server does not serve ${plural}${subresource ? `/${subresource}` : ""} in ` +
-      `${apiVersion}: check the spelling, and that its CRD is installed. kubefetch supports ` +
-      "Kubernetes 1.20 to 1.34, and older servers lack the newer API versions";
-  } else if (status.code === 404 && sent.address?.subresource) {
-    if (!namesMissingObject(status, sent.url)) message += " (or it has no such subresource)";
+    message += `. The server does not serve ${subresource ?? plural} in the API version ` +
+      `${apiVersion}: it is misspelt, its CRD is missing, or the server is too old for it ` +
+      "(kubefetch supports Kubernetes 1.20 to 1.34)";
   }
   return new ApiError(message, { ...sent, status });
 }

@@ -22,10 +22,15 @@ export function check(what: string, value: unknown, [expected, test]: Rule): voi
   if (!test(value)) refuse(`${what} must be ${expected}, not ${show(value)}`);
 }
 
+/** A rule for a string. `expected` says in words what the pattern allows. */
+export function matching(pattern: RegExp, expected = `a string that matches ${pattern}`): Rule {
+  return [expected, (value) => typeof value === "string" && pattern.test(value)];
+}
+
 export const BOOLEAN: Rule = ["true or false", (value) => typeof value === "boolean"];
 export const FUNCTION: Rule = ["a function", (value) => typeof value === "function"];
 export const OBJECT: Rule = ["an object", isRecord];
-export const TEXT: Rule = ["a non-empty string", (value) => typeof value === "string" && !!value];
+export const TEXT: Rule = matching(/./s, "a non-empty string");
 export const POSITIVE: Rule = ["a number above 0", (n) => typeof n === "number" && n > 0];
 export const COUNT: Rule = [
   "a whole number, 0 or more",
@@ -37,10 +42,10 @@ export const SIGNAL: Rule = ["an AbortSignal", (value) => isRecord(value) && "ab
 export const ANY: Rule = ["", () => true];
 
 /** One segment of a path. "", "." and ".." would address the collection or the Namespace. */
-export const NAME: Rule = [
+export const NAME: Rule = matching(
+  /^(?!\.\.?$)[^/%\p{Cs}]+$/u,
   'a non-empty string other than "." and "..", without "/" or "%"',
-  (value) => typeof value === "string" && !/^\.{0,2}$|[/%\p{Cs}]/u.test(value),
-];
+);
 
 /** A rule that allows only these strings. */
 export function oneOf(...values: string[]): Rule {

@@ -29,20 +29,15 @@ export const DELETE_RULES: Record<string, Rule> = {
   gracePeriodSeconds: COUNT,
   dryRun: BOOLEAN,
   wait: ["true, false or { timeoutMs }", (value) => {
-    if (!isRecord(value)) return BOOLEAN[1](value);
-    for (const key in value) check("A key of wait", key, oneOf("timeoutMs"));
-    checkOptions("wait", value, { timeoutMs: POSITIVE });
-    return true;
+    if (isRecord(value)) checkOptions("wait", value, { timeoutMs: POSITIVE });
+    return isRecord(value) ? !value.signal : BOOLEAN[1](value);
   }],
 };
 
 /** Refuses `undefined` too: an unset variable must not turn a guarded delete into a blind one. */
 export const PRECONDITIONS: Rule = ["{ uid, resourceVersion }", (value) => {
-  if (!isRecord(value)) return false;
-  for (const key in value) {
-    check("A key of preconditions", key, oneOf("uid", "resourceVersion"));
-    check(`preconditions.${key}`, value[key], TEXT);
-  }
+  checkOptions("preconditions", value, { uid: TEXT, resourceVersion: TEXT });
+  for (const key in value as object) check(`preconditions.${key}`, (value as never)[key], TEXT);
   return true;
 }];
 

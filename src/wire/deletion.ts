@@ -19,7 +19,7 @@ export function isTerminating(object: KubeObject): boolean {
 /** What keeps an object from going, and since when. */
 export function describeHold(object: KubeObject, now: number): string {
   const { deletionTimestamp, deletionGracePeriodSeconds: grace } = object.metadata;
-  if (!deletionTimestamp) return "it exists, and has not been deleted";
+  if (!deletionTimestamp) return "it has not been deleted";
   const finalizers = finalizersOf(object);
   // The timestamp is the end of the grace period, not its start.
   const seconds = Math.round((now - Date.parse(deletionTimestamp)) / 1000) + Number(grace ?? 0);

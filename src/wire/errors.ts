@@ -1,19 +1,18 @@
 import type { Issue, KubeObject, Status } from "./types.ts";
 
+/** Sets a property that a log does not show: an error must not print a Secret. */
+function hide(owner: object, key: PropertyKey, value: unknown): void {
+  Object.defineProperty(owner, key, { value, writable: true });
+}
+
 /** Names an error class, and makes `instanceof` hold between the ESM and CommonJS copies of it. */
 export function brand(type: { prototype: Error }, name: string): void {
   const mark = Symbol.for(`kubefetch.${name}`);
-  Object.defineProperties(type.prototype, {
-    name: { value: name, writable: true, configurable: true },
-    [mark]: { value: true },
-  });
-  Object.defineProperty(type, Symbol.hasInstance, {
-    value(this: unknown, value?: Record<symbol, unknown>): boolean {
-      // A user's subclass inherits this method, and must not match its siblings.
-      return this === type
-        ? value?.[mark] === true
-        : Function.prototype[Symbol.hasInstance].call(this, value);
-    },
+  hide(type.prototype, "name", name);
+  hide(type.prototype, mark, true);
+  hide(type, Symbol.hasInstance, function (this: unknown, value?: Record<symbol, unknown>) {
+    // A user's subclass inherits this method, and must not match its siblings.
+    return this === type ? !!value?.[mark] : Function[Symbol.hasInstance].call(this, value);
   });
 }
 
@@ -37,15 +36,15 @@ export class ApiError extends KubeError {
     brand(this, "ApiError");
   }
   /** The HTTP status, or the code of a failure that came under HTTP 200. */
-  readonly code: number;
+  declare readonly code: number;
   /** Such as `NotFound` or `Conflict`; empty where the server gave none. */
-  readonly reason: string;
+  declare readonly reason: string;
   /** The server's Status, made up for a text or HTML answer. */
-  readonly status: Status;
+  declare readonly status: Status;
   /** The request's method. */
-  readonly method: string;
+  declare readonly method: string;
   /** The request's URL. */
-  readonly url: string;
+  declare readonly url: string;
 
   /** Takes `code` and `reason` from `status`. */
   constructor(message: string, about: { status: Status; method: string; url: string }) {
@@ -64,20 +63,18 @@ export class ResponseError extends KubeError {
     brand(this, "ResponseError");
   }
   /** True after a 2xx to a write that was no dry run: it took effect. */
-  readonly accepted: boolean;
+  declare readonly accepted: boolean;
   /** The answer: parsed where it is JSON, else its text. */
-  readonly body: unknown;
+  declare readonly body: unknown;
   /** Where the answer differs from the schema. */
-  readonly issues: Issue[];
+  declare readonly issues: Issue[];
 
   /** By default nothing was accepted, and there are no issues. */
   constructor(message: string, about: { accepted?: boolean; body?: unknown; issues?: Issue[] }) {
     super(message);
     this.accepted = about.accepted ?? false;
     this.issues = about.issues ?? [];
-    this.body = about.body;
-    // Logging the error must not print a Secret.
-    Object.defineProperty(this, "body", { enumerable: false });
+    hide(this, "body", about.body);
   }
 }
 
@@ -94,13 +91,12 @@ export class PartialDeleteError<T extends KubeObject = KubeObject> extends KubeE
     brand(this, "PartialDeleteError");
   }
   /** The objects whose delete the server accepted, as they were before it. */
-  readonly deleted: T[];
+  declare readonly deleted: T[];
 
   /** `cause` is the first failure. */
   constructor(message: string, about: { deleted: T[]; cause: unknown }) {
     super(message, about);
-    this.deleted = about.deleted;
-    Object.defineProperty(this, "deleted", { enumerable: false });
+    hide(this, "deleted", about.deleted);
   }
 }
 
@@ -110,13 +106,12 @@ export class WaitTimeoutError<T extends KubeObject = KubeObject> extends KubeErr
     brand(this, "WaitTimeoutError");
   }
   /** The object as last seen, if it was seen. */
-  readonly last: T | undefined;
+  declare readonly last: T | undefined;
 
   /** `cause` is the failure that the wait was retrying, if any. */
   constructor(message: string, about: { last?: T; cause?: unknown }) {
     super(message, about);
-    this.last = about.last;
-    Object.defineProperty(this, "last", { enumerable: false });
+    hide(this, "last", about.last);
   }
 }
 
@@ -125,8 +120,13 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** Whether `error` is the server's refusal with this reason among its causes. */
+export function hasCause(error: unknown, reason: string): boolean {
+  return !!(error as ApiError)?.status?.details?.causes?.some((cause) => cause.reason === reason);
+}
+
 /** Whether a 404 is about the object that `url` addresses. */
-export function namesMissingObject({ details }: Status, url: string): boolean {
+function namesMissingObject({ details }: Status, url: string): boolean {
   const [name, parent] = url.split("?")[0].split("/").reverse();
   // A missing namespace has `details.name` too, and so has a missing subresource.
   return !!details?.name && (name === details.name || name === encodeURIComponent(details.name)) &&

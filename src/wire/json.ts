@@ -1,8 +1,7 @@
 import { UsageError } from "./errors.ts";
 
 // Spelt out, because V8 skips ahead through the text for this form and not for \d{16}.
-const LONG_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
-const LONG_NUMBER = /(^|[:,[])\s*-?\d{16}/;
+const LONG_NUMBER = /[\s:,[-]\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Whether a value is a JSON object: not `null` and not a list. */
@@ -18,7 +17,7 @@ function newMark(): string {
 /** `JSON.parse`, except that an integer beyond 2^53 becomes a `bigint`. */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (!LONG_DIGITS.test(text) || !LONG_NUMBER.test(text)) return value;
+  if (typeof value === "object" && !LONG_NUMBER.test(text)) return value;
   const mark = newMark();
   const marked = text.replace(
     STRING_OR_NUMBER,

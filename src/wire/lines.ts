@@ -10,21 +10,14 @@ export function lineSplitter(maxBytes: number): (chunk: Uint8Array) => string[] 
   const pending = new Bytes();
   return (chunk) => {
     const end = chunk.lastIndexOf(NEWLINE);
-    if (pending.length + chunk.length > maxBytes) {
-      for (let start = -pending.length; start < chunk.length;) {
-        const next = chunk.indexOf(NEWLINE, Math.max(start, 0));
-        const stop = next < 0 ? chunk.length : next;
-        if (stop - start > maxBytes) return undefined;
-        start = stop + 1;
-      }
+    let lines: string[] = [];
+    if (end >= 0) {
+      if (pending.length + chunk.indexOf(NEWLINE) > maxBytes) return undefined;
+      pending.add(chunk.subarray(0, end));
+      lines = pending.take().split("\n");
     }
-    if (end < 0) {
-      pending.add(chunk);
-      return [];
-    }
-    pending.add(chunk.subarray(0, end));
-    const lines = pending.take().split("\n");
     pending.add(chunk.subarray(end + 1));
-    return lines;
+    const tooLong = pending.length > maxBytes || lines.some((line) => line.length > maxBytes);
+    return tooLong ? undefined : lines;
   };
 }

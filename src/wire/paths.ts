@@ -45,6 +45,11 @@ export function pathOf(address: Address, query?: Query): string {
   return path;
 }
 
+/** Tells the objects of one resource apart. */
+export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {
+  return `${namespace}/${name}`;
+}
+
 /** An address in words, such as `ConfigMap "team-a/settings"`. */
 export function describe({ resource, namespace, name, subresource }: Address): string {
   if (!name) return resource.plural + (namespace ? ` in ${show(namespace)}` : "");
@@ -79,7 +84,7 @@ export function addressOfDraft(scope: Scope, object: unknown, expected = scope.r
     address.namespace = namespace;
   }
   if (scope.resource.namespaced && !address.namespace) {
-    refuse(`${describe(address)} needs a namespace, since this handle is for all of them`);
+    refuse("This handle is for all namespaces, but the object has no namespace");
   }
   return address;
 }
@@ -91,6 +96,6 @@ export function addressOf(scope: Scope, target: unknown, expected?: Resource): O
     target = { metadata: { name: target } };
   }
   const address = addressOfDraft(scope, target, expected);
-  if (!address.name) refuse("The object has no metadata.name");
+  check("metadata.name", address.name, NAME);
   return address as ObjectAddress;
 }

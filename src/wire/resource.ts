@@ -1,4 +1,15 @@
-import { ANY, BOOLEAN, check, checkOptions, OBJECT, type Rule } from "./check.ts";
+import {
+  ANY,
+  BOOLEAN,
+  check,
+  checkOptions,
+  NAME,
+  OBJECT,
+  refuse,
+  type Rule,
+  show,
+  TEXT,
+} from "./check.ts";
 import type { KubeObject, ObjectMeta } from "./types.ts";
 
 /** A zod schema, classic or mini, seen through the Standard Schema interface. */
@@ -44,28 +55,13 @@ export interface ResourceDefinition<ApiVersion extends string, Kind extends stri
   subresources?: readonly string[] | { status?: object | boolean; scale?: object | boolean };
 }
 
-function matching(expected: string, pattern: RegExp): Rule {
-  return [expected, (value) => typeof value === "string" && pattern.test(value)];
-}
+const PARTS = /^(\w[\w.-]*\/)?[\w-]+ [\w-]+ \w[\w.-]*$/;
 
-const PARTS: Record<string, Rule> = {
-  apiVersion: matching('like "v1" or "example.com/v1"', /^(\w[\w.-]*\/)?\w[\w-]*$/),
-  kind: matching('like "Widget"', /^\w[\w-]*$/),
-  plural: matching('like "widgets"', /^\w[\w.-]*$/),
-  namespaced: BOOLEAN,
-  schema: [
-    "a zod schema",
-    (value) => value === undefined || !!(value as Schema | null)?.["~standard"],
-  ],
-};
-
-/** Refuses a descriptor that would make a wrong path. */
-export function checkResource(resource: Resource): void {
-  check("The resource", resource, OBJECT);
-  for (const key in PARTS) {
-    check(`The resource's ${key}`, resource[key as keyof Resource], PARTS[key]);
-  }
-}
+/** A descriptor whose parts make a sound path. */
+export const RESOURCE: Rule = ["a kind or come from defineResource", (value) => {
+  const { apiVersion, kind, plural, namespaced } = (value ?? {}) as Resource;
+  return BOOLEAN[1](namespaced) && PARTS.test([apiVersion, kind, plural].join(" "));
+}];
 
 /**
  * Describes a custom resource, for `kube.api()`.
@@ -85,9 +81,20 @@ export function defineResource<T extends KubeObject>(
   definition: ResourceDefinition<T["apiVersion"], T["kind"], unknown>,
 ): Resource<T>;
 export function defineResource(definition: ResourceDefinition<string, string, unknown>): Resource {
-  checkOptions("defineResource", definition, { ...PARTS, subresources: ANY });
+  const rules = { apiVersion: TEXT, kind: TEXT, plural: NAME, namespaced: BOOLEAN };
+  const schema: Rule = ["a zod schema", (value) => !!(value as Schema | null)?.["~standard"]];
+  checkOptions("defineResource", definition, { ...rules, schema, subresources: ANY });
   const { subresources = [], ...resource } = definition;
-  checkResource(resource);
+  for (const [key, rule] of Object.entries(rules)) {
+    check(`defineResource: ${key}`, resource[key as keyof typeof rules], rule);
+  }
+  if (!RESOURCE[1](resource)) {
+    const { apiVersion, kind, plural } = resource;
+    refuse(
+      'defineResource: the apiVersion, kind and plural are like "example.com/v1", "Widget" and ' +
+        `"widgets", not ${[apiVersion, kind, plural].map(show).join(", ")}`,
+    );
+  }
   if (Array.isArray(subresources)) return { ...resource, subresources: [...subresources] };
   check("defineResource: subresources", subresources, ["a list of names", OBJECT[1]]);
   const names = Object.entries(subresources).filter(([, on]) => on).map(([name]) => name);

@@ -1,4 +1,4 @@
-import { check, refuse, type Rule, show } from "./check.ts";
+import { check, matching, refuse, type Rule, show } from "./check.ts";
 import { isRecord } from "./json.ts";
 import type { Selector } from "./types.ts";
 
@@ -19,15 +19,9 @@ export const SELECTOR_RULES: Record<string, Rule> = {
   fieldSelector: SELECTOR,
 };
 
-const KEY: Rule = ["made of letters, digits and -_./", (key) => /^\w[\w./-]*$/.test(key as string)];
-const LABEL_VALUE: Rule = [
-  "a string of letters, digits and -_.",
-  (value) => typeof value === "string" && /^[\w.-]*$/.test(value),
-];
-const FIELD_VALUE: Rule = [
-  'a string without ",", "=" or "\\"',
-  (value) => typeof value === "string" && !/[,=\\]/.test(value),
-];
+const KEY = matching(/^\w[\w./-]*$/);
+const LABEL_VALUE = matching(/^[\w.-]*$/);
+const FIELD_VALUE = matching(/^[^,=\\]*$/);
 
 function encode(option: string, selector: Selector | undefined, rule: Rule): string | undefined {
   if (selector === undefined) return undefined;
@@ -38,7 +32,7 @@ function encode(option: string, selector: Selector | undefined, rule: Rule): str
   }).join();
   // The server reads a selector with no key as "everything", and stops reading at a NUL.
   if (!/(^|,)[\s!]*\w/.test(text) || /[\0\p{Cs}]/u.test(text)) {
-    refuse(`${option} ${show(text)} is empty or malformed, and could match every object`);
+    refuse(`${option} ${show(text)} is empty or malformed`);
   }
   return text;
 }

@@ -1,7 +1,7 @@
 import { show } from "./check.ts";
 import { isRecord } from "./json.ts";
 import type { Resource, Schema } from "./resource.ts";
-import { objectSchema } from "./schemas.ts";
+import { STORED } from "./schemas.ts";
 import type { Issue } from "./types.ts";
 
 interface ZodIssue extends Partial<Issue> {
@@ -16,17 +16,14 @@ interface Outcome {
 
 /** zod/mini says only "Invalid input" unless a locale is loaded, so the details are spelt out. */
 function explain(issue: ZodIssue, root: unknown): Issue {
-  const { path = [], message = "", code, values, keys } = issue;
+  const { path = [], message = "", code, expected, values, ...details } = issue;
   if (message !== "Invalid input") return { ...issue, path, message };
   const found = path.reduce((at, key) => (at as Record<PropertyKey, unknown>)?.[key], root);
-  const detail = issue.expected ?? (values as unknown[])?.map(show).join(" or ") ?? issue.minimum ??
-    issue.maximum ?? issue.pattern ?? issue.format ?? issue.divisor;
-  const wanted = /type|value/.test(code!)
-    ? `expected ${detail}`
-    : `${code?.replace("_", " ")} (${detail ?? keys ?? "see the schema"})`;
   // The type alone, since the value may be a secret.
-  const type = found === null ? "null" : Array.isArray(found) ? "array" : typeof found;
-  return { ...issue, path, message: `${wanted}, got ${type}` };
+  const type = typeof found === "object" ? show(found) : typeof found;
+  const wanted = values ?? expected;
+  const said = wanted ? `expected ${wanted}` : `${code} (${Object.entries(details).join(" ")})`;
+  return { ...issue, path, message: `${said}, got ${type}` };
 }
 
 /** Where a value breaks one of our own schemas, if anywhere. */
@@ -38,7 +35,7 @@ export function issuesOf(schema: Schema, value: unknown): Issue[] | undefined {
 export function kindIssues(
   expected: { apiVersion: string; kind: string },
   value: unknown,
-  schema: Schema = objectSchema,
+  schema: Schema = STORED,
 ): Issue[] | undefined {
   if (
     isRecord(value) && (value.kind !== expected.kind || value.apiVersion !== expected.apiVersion)
@@ -79,7 +76,6 @@ export function schemaIssues(
 
 /** The first few issues as one line. */
 export function formatIssues(issues: Issue[]): string {
-  const shown = issues.slice(0, 3)
-    .map(({ path, message }) => `${path.join(".") || "the answer"}: ${message}`);
-  return shown.join("; ") + (issues.length > 3 ? `; and ${issues.length - 3} more` : "");
+  return issues.slice(0, 3)
+    .map(({ path, message }) => `${path.join(".") || "the answer"}: ${message}`).join("; ");
 }
