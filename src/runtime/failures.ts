@@ -1,0 +1,31 @@
+import type { KubeObject } from "../wire/types.ts";
+import { keyOf } from "./store.ts";
+
+/** Told of a failure that is survived, and of the object that it is about, if any. */
+export type OnError = (error: unknown, object?: KubeObject) => unknown;
+
+function log(error: unknown, object?: KubeObject): void {
+  const about = object ? ` ${object.kind} ${JSON.stringify(keyOf(object.metadata))}:` : "";
+  // As an argument, since the first one is a format.
+  console.error("%s", `kubefetch:${about}`, error);
+}
+
+/** Calls a user's function without waiting for it. What it throws or rejects with goes to `fail`. */
+export function contain(run: () => unknown, fail: (error: unknown) => void): void {
+  try {
+    (run() as Promise<unknown> | undefined)?.then?.(undefined, fail);
+  } catch (error) {
+    fail(error);
+  }
+}
+
+/** `onError`, made never to throw. With none, failures go to the console rather than nowhere. */
+export function reporter(onError: OnError = log): (error: unknown, object?: KubeObject) => void {
+  return (error, object) => contain(() => onError(error, object), log);
+}
+
+/** Whether an error only says that the work was stopped by this signal. */
+export function isAbortOf(signal: AbortSignal, error: unknown): boolean {
+  // Node's own functions wrap the reason.
+  return signal.aborted && (error === signal.reason || (error as Error)?.name === "AbortError");
+}

@@ -1,0 +1,168 @@
+import type { Api } from "../client/api.ts";
+import { backoff, onAbort, sleep } from "../client/time.ts";
+import { check, checkOptions, FUNCTION, refuse, type Rule, TEXT } from "../wire/check.ts";
+import { hasCode, type ResponseError } from "../wire/errors.ts";
+import { isRecord } from "../wire/json.ts";
+import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
+import type { KubeObject, UnknownObject } from "../wire/types.ts";
+import { contain, type OnError, reporter } from "./failures.ts";
+import { type Indexer, type InformerEvent, keyOf, Store } from "./store.ts";
+
+/** What {@link createInformer} takes. */
+export interface InformerOptions<T> extends Selectors {
+  /** For `byIndex`, such as `{ node: (pod) => pod.spec?.nodeName }`. */
+  indexes?: Record<string, Indexer<T>>;
+  /** Told of each failure of a handler, an index or the watch. The default is `console.error`. */
+  onError?: OnError;
+  /** Told of each object that fails the schema. The default is `onError`. */
+  onInvalid?: (error: ResponseError, object: UnknownObject) => unknown;
+  /** Stops the informer. */
+  signal?: AbortSignal;
+}
+
+/** A cache that follows the cluster. Its objects are shared: copy one before you change it. */
+export interface Informer<T> {
+  /** Resolves when the cache holds the first whole list, and rejects if it never will. */
+  readonly synced: Promise<void>;
+  /** The cached object. The default namespace is the handle's. */
+  get(name: string, namespace?: string): T | undefined;
+  /** Every cached object. */
+  list(): T[];
+  /** The cached objects for which the index gave this value. */
+  byIndex(index: string, value: string): T[];
+  /** Calls `handler` with `ADDED` for what is cached, then with each change. Gives its remover. */
+  subscribe(handler: (event: InformerEvent<T>) => unknown): () => void;
+  /** Closes the watch. No handler is called after this, and the cache stays as it is. */
+  stop(): Promise<void>;
+}
+
+export const HANDLE: Rule = [
+  "a handle from kube.api()",
+  (api) => isRecord(api) && isRecord(api.resource) && typeof api.watch === "function",
+];
+
+export const INFORMER_RULES: Record<string, Rule> = {
+  ...SELECTOR_RULES,
+  onError: FUNCTION,
+  onInvalid: FUNCTION,
+};
+
+const INDEXES: Rule = [
+  "a record of functions",
+  (value) => isRecord(value) && Object.values(value).every(FUNCTION[1]),
+];
+
+const MAX_RESTART_DELAY_MS = 30_000;
+
+/**
+ * Starts a cache of the objects that a handle addresses.
+ *
+ * Guarantees:
+ * - When `synced` resolves, the cache holds a whole list. From then on it misses no deletion,
+ *   whatever happens to the connection. A name that has a new uid is `DELETED`, then `ADDED`.
+ * - A handler is called in the order of the changes, after the cache and its indexes have taken
+ *   the change. It is not waited for.
+ * - A handler or an index that throws is reported, and stops nothing.
+ * - An object that fails the schema is reported, and stops nothing. The cache keeps its last valid
+ *   form, if it had one, until it is valid again or deleted.
+ * - A refusal of the first list, such as a 403 or a missing CRD, rejects `synced` and ends the
+ *   informer. Every other failure is reported and retried, so the cache never goes stale in silence.
+ * - Memory follows the number of live objects, not of events.
+ */
+export function createInformer<T extends KubeObject>(
+  api: Api<T>,
+  options: InformerOptions<T> = {},
+): Informer<T> {
+  check("createInformer: the first argument", api, HANDLE);
+  checkOptions("createInformer", options, { ...INFORMER_RULES, indexes: INDEXES });
+  const selectors = encodeSelectors(options);
+  const report = reporter(options.onError);
+  const { indexes = {}, onInvalid = report } = options;
+  const store = new Store(indexes, report);
+  const listeners = new Set<(event: InformerEvent<T>) => void>();
+  const controller = new AbortController();
+  const { signal } = controller;
+
+  function emit(event: InformerEvent<T> | undefined): void {
+    // A copy, since a handler that subscribes meanwhile has had this change as an ADDED.
+    if (event) { for (const listener of [...listeners]) listener(event); }
+  }
+
+  /** Follows one watch. After an earlier one, its first list is compared with the cache. */
+  async function follow(onSync: () => void): Promise<void> {
+    const unlisted = new Set(store.keys());
+    const events = api.watch({
+      ...selectors,
+      signal,
+      onInvalid: (error, object) => contain(() => onInvalid(error, object), report),
+      // An expired version is routine.
+      onRetry: (error) => hasCode(error, 410) || report(error),
+      onSync() {
+        for (const key of unlisted) emit(store.remove(key));
+        unlisted.clear();
+        onSync();
+      },
+    });
+    for await (const { type, object } of events) {
+      const key = keyOf(object.metadata);
+      unlisted.delete(key);
+      if (store.isTaken(key, object.metadata.uid)) emit(store.remove(key));
+      emit(type === "DELETED" ? store.remove(key, object) : store.put(key, object));
+    }
+  }
+
+  async function run(onSync: () => void): Promise<never> {
+    let started = false;
+    for (let restarts = 1;; restarts++) {
+      const began = performance.now();
+      await follow(() => {
+        started = true;
+        onSync();
+      }).catch((error) => {
+        signal.throwIfAborted();
+        if (!started) throw error;
+        report(error);
+      });
+      if (performance.now() - began > MAX_RESTART_DELAY_MS) restarts = 1;
+      await sleep(backoff(restarts + 2, MAX_RESTART_DELAY_MS), signal);
+    }
+  }
+
+  const forgetSignal = onAbort(options.signal, () => controller.abort(options.signal!.reason));
+  let ended: Promise<void>;
+  const synced = new Promise<void>((resolve, reject) => {
+    ended = run(resolve).catch((error) => {
+      forgetSignal();
+      reject(error);
+      // Also reported, since nobody may be waiting for `synced`.
+      if (!signal.aborted) report(error);
+    });
+  });
+  synced.catch(() => {});
+
+  return {
+    synced,
+    get(name, namespace = api.namespace) {
+      check("get: the name", name, TEXT);
+      if (!api.resource.namespaced) return store.get(name);
+      if (!namespace) refuse("get needs a namespace, since this informer is for all of them");
+      return store.get(keyOf({ namespace, name }));
+    },
+    list: () => store.list(),
+    byIndex: (index, value) => store.byIndex(index, value),
+    subscribe(handler) {
+      check("subscribe: the handler", handler, FUNCTION);
+      const listener = (event: InformerEvent<T>): void => {
+        if (signal.aborted || !listeners.has(listener)) return;
+        contain(() => handler(event), (error) => report(error, event.object));
+      };
+      listeners.add(listener);
+      for (const object of store.list()) listener({ type: "ADDED", object });
+      return () => void listeners.delete(listener);
+    },
+    stop() {
+      controller.abort();
+      return ended;
+    },
+  };
+}
