@@ -1,0 +1,126 @@
+import { refuse, show } from "../wire/check.ts";
+import { decodeText, parseDocuments } from "../wire/yaml.ts";
+import { type Shaped, shaped } from "./shape.ts";
+import { MAX_BYTES } from "./system.ts";
+
+const CLUSTER = {
+  "server": "string",
+  "tls-server-name": "string",
+  "insecure-skip-tls-verify": "boolean",
+  "certificate-authority": "string",
+  "certificate-authority-data": "string",
+  "proxy-url": "string",
+  "disable-compression": "boolean",
+  "extensions": [{ name: "string", extension: "any" }],
+} as const;
+
+const USER = {
+  "client-certificate": "string",
+  "client-certificate-data": "string",
+  "client-key": "string",
+  "client-key-data": "string",
+  "token": "string",
+  "tokenFile": "string",
+  "as": "string",
+  "as-uid": "string",
+  "as-groups": ["string"],
+  "as-user-extra": { "*": ["string"] },
+  "username": "string",
+  "password": "string",
+  "auth-provider": { name: "string", config: { "*": "string" } },
+  "exec": {
+    command: "string",
+    args: ["string"],
+    env: [{ name: "string", value: "string" }],
+    apiVersion: "string",
+    installHint: "string",
+    provideClusterInfo: "boolean",
+    interactiveMode: "string",
+  },
+} as const;
+
+const CONTEXT = { cluster: "string", user: "string", namespace: "string" } as const;
+
+const FILE = {
+  "apiVersion": "string",
+  "kind": "string",
+  "current-context": "string",
+  "clusters": [{ name: "string", cluster: CLUSTER }],
+  "users": [{ name: "string", user: USER }],
+  "contexts": [{ name: "string", context: CONTEXT }],
+} as const;
+
+/** Where an entry came from. */
+export interface Origin {
+  /** The start of a message, such as `/home/jo/.kube/config: user "jo"`. */
+  origin: string;
+  /** The folder of its file. Unset for a kubeconfig given as text. */
+  folder?: string;
+}
+
+/** An entry of `clusters`. */
+export type Cluster = Shaped<typeof CLUSTER> & Origin;
+/** An entry of `users`. */
+export type User = Shaped<typeof USER> & Origin;
+/** An entry of `contexts`. */
+export type Context = Shaped<typeof CONTEXT> & Origin;
+
+/** One kubeconfig, or several merged. */
+export interface Kubeconfig {
+  current?: string;
+  clusters: Map<string, Cluster>;
+  users: Map<string, User>;
+  contexts: Map<string, Context>;
+}
+
+/** The first document of a YAML or JSON text. */
+export function firstDocument(input: string | Uint8Array, source: string): unknown {
+  let text: string;
+  try {
+    text = typeof input === "string" ? input : decodeText(input);
+  } catch (error) {
+    refuse(`${source}: ${(error as Error).message}`);
+  }
+  return parseDocuments(text, { source, maxBytes: MAX_BYTES })[0]?.value;
+}
+
+/** Reads one kubeconfig. Only its types are checked here, since most of its entries go unused. */
+export function parseKubeconfig(
+  input: string | Uint8Array,
+  source: string,
+  folder?: string,
+): Kubeconfig {
+  const file = shaped(firstDocument(input, source), FILE, source);
+  if ((file.kind || "Config") !== "Config" || (file.apiVersion || "v1") !== "v1") {
+    refuse(`${source} is not a kubeconfig, which has "apiVersion: v1" and "kind: Config"`);
+  }
+  function byName<Key extends string, Entry>(
+    key: Key,
+    list: ({ name?: string } & { [_ in Key]?: Entry })[] = [],
+  ): Map<string, Entry & Origin> {
+    const entries = new Map<string, Entry & Origin>();
+    for (const item of list) {
+      const name = item.name ?? "";
+      const origin = `${source}: ${key} ${show(name)}`;
+      if (entries.has(name)) refuse(`${origin} is defined twice`);
+      entries.set(name, { ...item[key] as Entry, origin, folder });
+    }
+    return entries;
+  }
+  return {
+    current: file["current-context"],
+    clusters: byName("cluster", file.clusters),
+    users: byName("user", file.users),
+    contexts: byName("context", file.contexts),
+  };
+}
+
+/** Merges two kubeconfigs. An entry of `first` hides the whole of its namesake in `second`. */
+export function merge(first: Kubeconfig, second: Kubeconfig): Kubeconfig {
+  return {
+    current: first.current || second.current,
+    clusters: new Map([...second.clusters, ...first.clusters]),
+    users: new Map([...second.users, ...first.users]),
+    contexts: new Map([...second.contexts, ...first.contexts]),
+  };
+}

@@ -1,0 +1,74 @@
+import { UsageError } from "../wire/errors.ts";
+import { onAbort } from "../client/time.ts";
+import { builtin, MAX_BYTES } from "./system.ts";
+
+/** How to run a credential plugin. */
+export interface PluginCall {
+  /** The start of each message. */
+  title: string;
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  /** Whether it gets the terminal's input. */
+  interactive: boolean;
+  installHint?: string;
+  /** Kills it. The reason is a few words that finish the message. */
+  signal: AbortSignal;
+}
+
+const MAX_STDERR = 2000;
+
+/** Another program's words, without the escapes that would drive a terminal. */
+function plain(text: string): string {
+  return text.replace(/\p{Cc}\[[\d;]*m|[^\P{Cc}\n\t]/gu, "").trim();
+}
+
+/** Runs a plugin, never through a shell, and gives what it printed. No error repeats that. */
+export function runPlugin(call: PluginCall): Promise<Uint8Array> {
+  const { title, command, args, env, interactive, installHint, signal } = call;
+  const { process } = globalThis;
+  return new Promise((resolve, reject) => {
+    let stderr = "";
+    const fail = (problem: string, more = stderr): void =>
+      reject(new UsageError(`${title} ${problem}${plain(more) && `: ${plain(more)}`}`));
+    // The error is not kept as a cause, since it lists the arguments, which may hold a secret.
+    const failToStart = ({ code, message }: Error & { code?: string }): void =>
+      code === "ENOENT"
+        ? fail("was not found", installHint)
+        : fail(`could not be started (${code ?? message})`);
+    let child;
+    try {
+      child = builtin("child_process").spawn(command, args, {
+        env: { ...process.env, ...env },
+        stdio: [interactive ? "inherit" : "ignore", "pipe", "pipe"],
+        windowsHide: true,
+      });
+    } catch (error) {
+      return failToStart(error as Error);
+    }
+    const stop = (problem: string): void => {
+      fail(problem);
+      child.kill("SIGKILL");
+      // A process that it started may still hold the pipes.
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+    };
+    const forget = onAbort(signal, () => stop(signal.reason));
+    const chunks: Uint8Array[] = [];
+    let length = 0;
+    child.stdout?.on("data", (chunk: Uint8Array) => {
+      if ((length += chunk.length) > MAX_BYTES) stop("printed more than 16 MiB");
+      else chunks.push(chunk);
+    });
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-MAX_STDERR);
+      // A person may have to read a prompt or a device code there.
+      if (builtin("tty").isatty(2)) process.stderr.write(text);
+    });
+    child.on("error", failToStart).on("close", (code, killedBy) => {
+      forget();
+      if (code === 0) resolve(builtin("buffer").Buffer.concat(chunks));
+      else fail(killedBy ? `was killed by ${killedBy}` : `failed with exit code ${code}`);
+    });
+  });
+}

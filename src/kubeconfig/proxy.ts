@@ -1,0 +1,83 @@
+import { refuse } from "../wire/check.ts";
+import type { Cluster } from "./parse.ts";
+import { builtin, variable } from "./system.ts";
+
+const PORTS: Record<string, number> = {
+  "http:": 80,
+  "https:": 443,
+  "socks5:": 1080,
+  "socks5h:": 1080,
+};
+
+/** A URL's host, with no brackets around an IPv6 address, and its port. */
+export function endpointOf(url: URL): { host: string; port: number } {
+  return { host: url.hostname.replace(/^\[|\]$/g, ""), port: +url.port || PORTS[url.protocol] };
+}
+
+/** Whether a URL names this machine. */
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\]|\[::ffff:7f..:\w+\])$/.test(hostname);
+}
+
+function inSubnet(host: string, network: string, bits?: string): boolean {
+  const { BlockList, isIP } = builtin("net");
+  const family = isIP(network);
+  const most = family === 4 ? 32 : 128;
+  if (!family || family !== isIP(host) || Number(bits) > most) return false;
+  const type = family === 4 ? "ipv4" : "ipv6";
+  const list = new BlockList();
+  list.addSubnet(network, bits ? +bits : most, type);
+  return list.check(host, type);
+}
+
+/** Whether a `NO_PROXY` list covers a server, by the rules of Go. */
+export function bypasses(server: URL, noProxy: string): boolean {
+  const { host, port } = endpointOf(server);
+  const { isIP } = builtin("net");
+  return noProxy.toLowerCase().split(",").some((item) => {
+    const entry = item.trim();
+    if (entry === "*") return true;
+    const subnet = /^(.+)\/(\d+)$/.exec(entry);
+    if (subnet) return inSubnet(host, subnet[1], subnet[2]);
+    const [, name = entry, onlyPort] = /^\[(.*)\]:(\d*)$/.exec(entry) ??
+      /^([^:]*):(\d*)$/.exec(entry) ?? [];
+    if (!name || (onlyPort && +onlyPort !== port)) return false;
+    if (isIP(name) || isIP(host)) return inSubnet(host, name);
+    // "example.com" covers itself and its subdomains; ".example.com" and "*.example.com" only those.
+    const domain = name.replace(/^\*\./, ".");
+    return domain[0] === "." ? host.endsWith(domain) : `.${host}`.endsWith(`.${domain}`);
+  });
+}
+
+/** No error repeats the URL, which may hold a password. */
+function proxyUrl(text: string, what: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.hostname && url.protocol in PORTS) return url;
+  refuse(`${what} must be an http, https or socks5 URL`);
+}
+
+/** The proxy for a server: the cluster's `proxy-url`, else what the proxy variables say. */
+export function proxyFor(server: URL, cluster: Cluster): URL | undefined {
+  const own = cluster["proxy-url"];
+  if (own) return proxyUrl(own, `${cluster.origin}: proxy-url`);
+  if (isLoopback(server)) return undefined;
+  const either = (name: string): string | undefined =>
+    variable(name) ?? variable(name.toLowerCase());
+  const name = server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
+  const text = either(name);
+  if (!text || bypasses(server, either("NO_PROXY") ?? "")) return undefined;
+  return proxyUrl(text.includes("://") ? text : `http://${text}`, name);
+}
+
+/** The user and the password in a proxy's URL, one character for each byte. */
+export function proxyLogin({ username, password }: URL): [string, string] | undefined {
+  const unescape = (text: string): string =>
+    text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
+  return username || password ? [unescape(username), unescape(password)] : undefined;
+}
+
+/** The `Proxy-Authorization` value for an HTTP proxy. */
+export function proxyAuthorization(proxy: URL): string | undefined {
+  const login = proxyLogin(proxy);
+  return login && `Basic ${btoa(login.join(":"))}`;
+}

@@ -1,0 +1,131 @@
+import type { IncomingMessage } from "node:http";
+import type { Readable } from "node:stream";
+import { builtin } from "./system.ts";
+
+const REAL = Symbol("real");
+
+/**
+ * Answers from `quick` what it can, and all else from the real thing, which is built only then.
+ * On Node the first `Headers` or `Response` loads undici, and each web stream is costly.
+ */
+function standIn<T extends object>(quick: object, build: () => T): T {
+  let built: T | undefined;
+  const real = (): T => built ??= build();
+  return new Proxy(quick, {
+    get(_, key): unknown {
+      if (key === REAL) return real();
+      // `await` asks for `then`.
+      if (key === "then") return undefined;
+      if (!built && key in quick && !(key in Object.prototype)) return Reflect.get(quick, key);
+      const value = Reflect.get(real(), key);
+      return typeof value === "function" && key !== "constructor" ? value.bind(built) : value;
+    },
+    has: (_, key) => key in real(),
+    getPrototypeOf: () => Object.getPrototypeOf(real()),
+  }) as T;
+}
+
+/** The runtime's own object behind one that {@link responseOf} made. */
+export function realOf<T extends object>(value: T): T {
+  return (value as { [REAL]?: T })[REAL] ?? value;
+}
+
+class QuickHeaders {
+  #headers: IncomingMessage["headers"];
+
+  constructor({ headers }: IncomingMessage) {
+    this.#headers = headers;
+  }
+
+  get: Headers["get"] = (name) => {
+    const value = this.#headers[name.toLowerCase()];
+    return Array.isArray(value) ? value.join(", ") : typeof value === "string" ? value : null;
+  };
+
+  has: Headers["has"] = (name) => this.get(name) !== null;
+
+  // Logging looks past a proxy at its target, but calls this on the proxy.
+  [Symbol.for("nodejs.util.inspect.custom")](): unknown {
+    return realOf(this);
+  }
+}
+
+function realHeaders({ rawHeaders }: IncomingMessage): Headers {
+  const headers = new Headers();
+  for (let i = 0; i < rawHeaders.length; i += 2) headers.append(rawHeaders[i], rawHeaders[i + 1]);
+  return headers;
+}
+
+/** Reads a Node stream as a web reader would. */
+function readerOf(source: Readable, signal?: AbortSignal): {
+  read(): Promise<IteratorResult<Uint8Array, undefined>>;
+  cancel(): Promise<void>;
+} {
+  const chunks = source[Symbol.asyncIterator]();
+  let cancelled = false;
+  return {
+    read: () =>
+      chunks.next().catch((error) => {
+        if (cancelled) return { done: true, value: undefined };
+        signal?.throwIfAborted();
+        throw error.message === "aborted" ? new Error("the connection was cut") : error;
+      }),
+    cancel() {
+      cancelled = true;
+      source.destroy();
+      return Promise.resolve();
+    },
+  };
+}
+
+function webStream(source: Readable, signal?: AbortSignal): ReadableStream<Uint8Array> {
+  const reader = readerOf(source, signal);
+  // It reads ahead, so that a small answer which nobody reads gives its connection back.
+  return new ReadableStream({
+    type: "bytes",
+    async pull(controller) {
+      const { done, value } = await reader.read();
+      // A copy, since the stream takes over the buffer, which Node shares between chunks.
+      if (!done) return controller.enqueue(new Uint8Array(value));
+      controller.close();
+      controller.byobRequest?.respond(0);
+    },
+    cancel: reader.cancel,
+  }, { highWaterMark: 2 ** 16 });
+}
+
+const decoder = new TextDecoder();
+
+function textOf(source: Readable): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Uint8Array[] = [];
+    const cut = (): void => reject(new Error("the connection was cut"));
+    if (source.destroyed) return cut();
+    source.on("data", (chunk) => chunks.push(chunk)).on("error", cut).on("end", () => {
+      resolve(
+        decoder.decode(chunks.length === 1 ? chunks[0] : builtin("buffer").Buffer.concat(chunks)),
+      );
+    });
+  });
+}
+
+/** An answer as a `Response`, which becomes a real one when more is asked of it than the client does. */
+export function responseOf(incoming: IncomingMessage, url: string, signal?: AbortSignal): Response {
+  const { statusCode: status = 0, statusMessage: statusText } = incoming;
+  const empty = status === 204 || status === 205 || status === 304;
+  let source: Readable = incoming;
+  if (empty) incoming.resume();
+  else if (/^(x-)?gzip$/i.test(incoming.headers["content-encoding"] ?? "")) {
+    source = builtin("stream").pipeline(incoming, builtin("zlib").createGunzip(), () => {});
+  }
+  const headers = standIn(new QuickHeaders(incoming), () => realHeaders(incoming));
+  const body = empty ? null : standIn(
+    { getReader: () => readerOf(source, signal) },
+    () => webStream(source, signal),
+  );
+  const text = (): Promise<string> => empty ? Promise.resolve("") : textOf(source);
+  return standIn({ ok: status >= 200 && status < 300, status, headers, body, text }, () => {
+    const init = { status, statusText, headers: realOf(headers) };
+    return Object.defineProperty(new Response(body && realOf(body), init), "url", { value: url });
+  });
+}

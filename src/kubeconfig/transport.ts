@@ -1,0 +1,112 @@
+import type { Agent, IncomingMessage, OutgoingHttpHeaders, RequestOptions } from "node:http";
+import type { Socket } from "node:net";
+import { onAbort } from "../client/time.ts";
+import { dial, isForwarded, type Pems, type Route } from "./dial.ts";
+import { endpointOf, proxyAuthorization } from "./proxy.ts";
+import { builtin } from "./system.ts";
+
+/** One request, to a path of the route's server. */
+export interface Message {
+  method: string;
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body?: string | Uint8Array | ReadableStream<Uint8Array>;
+  signal?: AbortSignal;
+}
+
+/** The head of an answer. After a 101, `socket` is the connection, which is now the caller's. */
+export interface Reply {
+  incoming: IncomingMessage;
+  socket?: Socket;
+}
+
+/** Sends a request. The signal ends it at any point, the reading of its body included. */
+export type Transport = (message: Message, pems: Pems) => Promise<Reply>;
+
+/** Below the idle limits of kube-apiserver (90 s) and of the usual load balancers (60 s). */
+const IDLE_MS = 30_000;
+
+function newAgent(route: Route, pems: Pems): Agent {
+  const agent = new (builtin("http").Agent)({ keepAlive: true, timeout: IDLE_MS });
+  agent.createConnection = (options, done) => {
+    dial(route, pems, (options as { dialSignal?: AbortSignal }).dialSignal).then(
+      (socket) => done!(null, socket),
+      (error) => done!(error, undefined as never),
+    );
+    return undefined as never;
+  };
+  return agent;
+}
+
+function exchange(options: RequestOptions, message: Message): Promise<Reply> {
+  const { method, body, signal } = message;
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = builtin("http").request(options);
+    let answered: IncomingMessage | undefined;
+    const forget = onAbort(signal, () => {
+      reject(signal!.reason);
+      if (answered) answered.destroy(new Error("aborted"));
+      else request.destroy();
+    });
+    request.on("response", (incoming) => {
+      // Whoever reads the body sees its error. Unread, it must not end the process.
+      answered = incoming.on("error", () => {}).on("close", forget);
+      resolve({ incoming });
+    });
+    request.on("upgrade", (incoming, socket, head) => {
+      forget();
+      if (head.length) socket.unshift(head);
+      resolve({ incoming, socket });
+    });
+    request.on("error", (error: Error & { code?: string }) => {
+      if (answered) return;
+      forget();
+      // The server may have closed an idle connection, or may have read the request and then
+      // failed. The two look alike, so only a read is sent again.
+      const stale = request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
+      if (stale && method === "GET" && !body && !message.headers.upgrade) {
+        resolve(exchange(options, message));
+      } else reject(error);
+    });
+    if (typeof body === "object" && "getReader" in body) {
+      const { pipeline, Readable } = builtin("stream");
+      pipeline(Readable.fromWeb(body as never), request, (error) => error && reject(error));
+    } else {
+      // With a string, Node would write the headers as UTF-8 too, and not as the bytes they are.
+      request.end(typeof body === "string" ? builtin("buffer").Buffer.from(body) : body);
+    }
+  });
+}
+
+/** Makes a transport that keeps its connections open between requests, but not the process alive. */
+export function createTransport(route: Route): Transport {
+  const { host, port } = endpointOf(route.server);
+  const forwarded = isForwarded(route);
+  const proxyLogin = forwarded && proxyAuthorization(route.proxy!);
+  let agent: Agent | undefined;
+  let current: Pems = {};
+  return (message, pems) => {
+    if (
+      !agent || pems.ca !== current.ca || pems.cert !== current.cert || pems.key !== current.key
+    ) {
+      if (agent) {
+        // A connection keeps the certificate that it began with. Those in use may finish.
+        agent.maxFreeSockets = 0;
+        for (const idle of Object.values(agent.freeSockets).flat()) idle?.destroy();
+      }
+      agent = newAgent(route, current = pems);
+    }
+    const { method, body, signal: dialSignal } = message;
+    const headers: OutgoingHttpHeaders = { host: route.server.host, ...message.headers };
+    if (proxyLogin) headers["proxy-authorization"] = proxyLogin;
+    // Without either, Node sends the body of a DELETE in a way that the server does not read.
+    if (typeof body === "object" && "getReader" in body) headers["transfer-encoding"] = "chunked";
+    else if (body) headers["content-length"] = builtin("buffer").Buffer.byteLength(body);
+    const path = forwarded ? route.server.origin + message.path : message.path;
+    return exchange(
+      { agent, host, port, method, path, headers, dialSignal } as RequestOptions,
+      message,
+    );
+  };
+}
