@@ -1,0 +1,16 @@
+// The suite of the main entry. It uses web APIs alone, so that it runs on every runtime.
+import { COLLECTION_CASES } from "./collection_cases.ts";
+import { CUSTOM_CASES } from "./custom_cases.ts";
+import { DELETE_CASES } from "./delete_cases.ts";
+import { VERB_CASES } from "./verb_cases.ts";
+import { WAIT_CASES } from "./wait_cases.ts";
+import { WATCH_CASES } from "./watch_cases.ts";
+
+export const CASES = {
+  ...DELETE_CASES,
+  ...COLLECTION_CASES,
+  ...CUSTOM_CASES,
+  ...VERB_CASES,
+  ...WATCH_CASES,
+  ...WAIT_CASES,
+};

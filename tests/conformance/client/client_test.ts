@@ -1,0 +1,4 @@
+import { clusterSuite } from "../../support/cluster.ts";
+import { CASES } from "./cases.ts";
+
+clusterSuite("the client", { controllers: false }, CASES);
