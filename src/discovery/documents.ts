@@ -70,7 +70,8 @@ const resourceList = z.object({
   }))),
 });
 
-function checked<S extends z.ZodMiniType>(schema: S, sent: Sent, body: unknown): z.input<S> {
+/** The body of an answer, unless it breaks the schema. */
+export function checked<S extends z.ZodMiniType>(schema: S, sent: Sent, body: unknown): z.input<S> {
   const issues = issuesOf(schema, body);
   if (issues) throw responseError(sent, issues, body);
   return body as z.input<S>;
