@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { toolPath } from "../../scripts/tools.ts";
+import { launch } from "./harness.ts";
+
+/**
+ * Starts a worker that can reach loopback alone, and trusts the authority in `caFile`. With a
+ * `port` it serves there, and without one its `test` handler runs.
+ */
+export async function launchWorkerd(code, { cwd, caFile, port, bindings = {} }) {
+  const quote = JSON.stringify;
+  const texts = Object.entries(bindings)
+    .map(([name, text]) => `(name = ${quote(name)}, text = ${quote(text)})`);
+  // Later dates may turn Node's APIs on by default, so this one is fixed.
+  const config = `
+    using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (
+      services = [
+        (name = "main", worker = (
+          modules = [(name = "worker.js", esModule = embed "worker.js")],
+          compatibilityDate = "2025-01-01",
+          bindings = [${texts.join(", ")}],
+        )),
+        (name = "internet", network = (
+          allow = ["127.0.0.1/32"],
+          tlsOptions = (trustedCertificates = [${quote(await Deno.readTextFile(caFile))}]),
+        )),
+      ],
+      sockets = [${port ? `(name = "http", address = "127.0.0.1:${port}", service = "main")` : ""}],
+    );`;
+  await Deno.writeTextFile(join(cwd, "worker.js"), code);
+  await Deno.writeTextFile(join(cwd, "config.capnp"), config);
+  return launch(await toolPath("workerd"), [port ? "serve" : "test", "config.capnp"], { cwd });
+}
