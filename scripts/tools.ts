@@ -4,10 +4,11 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync }
 import { delimiter, dirname, join } from "node:path";
 import { cacheDir, condaBin, run } from "./control_plane/programs.ts";
 
-const NODE_VERSIONS = { node20: "20.20.2", "node-lts": "26.10.0" };
+const NODE_VERSIONS = { node20: "20.20.2", node24: "24.16.0", "node-lts": "26.10.0" };
 
 const NPM_VERSIONS = {
   "@arethetypeswrong/cli": "0.18.5",
+  "@types/node": "20.19.9",
   "bun": "1.5.0",
   "edge-runtime": "4.0.1",
   "publint": "0.3.25",
@@ -68,7 +69,7 @@ export async function toolPath(tool: Tool): Promise<string> {
     case "workerd":
       return join(await npmTool(tool), "..", ".bin", tool);
     case "actionlint":
-      return join(await condaBin(tool, [tool], tool), tool);
+      return join(await condaBin(`${tool}-1.7.12`, [`${tool}=1.7.12`], tool), tool);
     default: {
       const version = NODE_VERSIONS[tool];
       return join(await condaBin(`node-${version}`, [`nodejs=${version}`], "node"), "node");
