@@ -3,7 +3,7 @@ import { createClient } from "../../mod.ts";
 import { freePort } from "../../scripts/control_plane/daemon.ts";
 import { ClusterRole, ClusterRoleBinding, Namespace } from "../../src/kinds/mod.ts";
 import { eventually } from "../support/context.ts";
-import { bundleWithPackage, withInstalledPackage } from "./harness.ts";
+import { bundleWithPackage, withInstalledPackage } from "../support/installed.ts";
 import { launchWorkerd } from "./workerd.ts";
 
 // workerd has no clock for cron triggers, so a path stands in for one. `/extend` plays a user who
@@ -115,7 +115,7 @@ Deno.test(
   "the edge function, in workerd",
   { sanitizeOps: false, sanitizeResources: false },
   (t) =>
-    withInstalledPackage({}, async ({ plane, project }) => {
+    withInstalledPackage(async ({ plane, project }) => {
       const port = freePort();
       const url = `http://127.0.0.1:${port}`;
       const bindings = {

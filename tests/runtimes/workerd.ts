@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { toolPath } from "../../scripts/tools.ts";
-import { launch } from "./harness.ts";
+import { launch } from "../support/installed.ts";
 
 /**
  * Starts a worker that can reach loopback alone, and trusts the authority in `caFile`. With a

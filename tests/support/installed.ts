@@ -1,3 +1,4 @@
+import { assertEquals } from "@std/assert";
 import { join } from "node:path";
 import { bundle } from "../../scripts/bundle.ts";
 import { startControlPlane } from "../../scripts/control_plane/mod.ts";
@@ -5,14 +6,14 @@ import { installInto, packTarball } from "../../scripts/npm/install.ts";
 import { ENTRIES, ROOT, rootManifest } from "../../scripts/npm/manifest.mjs";
 
 /** Calls `use` with a real control plane, and a project that has installed the packed package. */
-export async function withInstalledPackage(planeOptions, use) {
+export async function withInstalledPackage(use) {
   const scratch = await Deno.makeTempDir({ prefix: "kubefetch-install-" });
   let plane;
   try {
     const project = join(scratch, "project");
     const tarball = await packTarball(scratch);
     await installInto(project, tarball);
-    plane = await startControlPlane(planeOptions);
+    plane = await startControlPlane();
     await use({ plane, project, scratch, tarball });
   } finally {
     await plane?.stop();
@@ -67,4 +68,11 @@ export function launch(program, args, { cwd, env }) {
       return exited;
     },
   };
+}
+
+/** Runs a program as `launch` does, and gives its output. It must succeed. */
+export async function outputOf(program, args, options) {
+  const { code, stdout, log } = await launch(program, args, options).exited;
+  assertEquals(code, 0, log);
+  return stdout;
 }
