@@ -1,0 +1,168 @@
+import { check, OBJECT, oneOf, show } from "../../wire/check.ts";
+import { docComment, literal, pascalCase, propertyName } from "./text.ts";
+
+/** An OpenAPI schema as TypeScript: a type, and the zod expression that checks it. */
+export interface Shape {
+  type: string;
+  zod: string;
+}
+
+type Schema = Record<string, unknown>;
+
+/** Generated code names no global directly, since a kind may be called Object or Number. */
+const HELPERS = {
+  integer: `// An integer beyond 2^53 is a bigint.
+const integer = z.custom(
+  (value) => typeof value === "bigint" || (typeof value === "number" && value % 1 === 0),
+  "expected an integer",
+);`,
+  number: `const number = z.custom(
+  (value) => typeof value === "bigint" || typeof value === "number",
+  "expected a number",
+);`,
+  ownField: `// For a name such as "constructor", where zod would check what every object inherits.
+const ownField = (name: string, schema: z.ZodMiniType) =>
+  z.refine<object>(
+    (object) =>
+      schema.safeParse(globalThis.Object.getOwnPropertyDescriptor(object, name)?.value).success,
+    { path: [name], error: "does not match its schema" },
+  );`,
+};
+
+const UNKNOWN: Shape = { type: "unknown", zod: "z.unknown()" };
+const TYPE = oneOf("object", "array", "string", "integer", "number", "boolean");
+const PRESERVE = "x-kubernetes-preserve-unknown-fields";
+const EMBEDDED = {
+  apiVersion: { type: "string" },
+  kind: { type: "string" },
+  metadata: { type: "object" },
+};
+
+function asSchema(value: unknown, path: string): Schema {
+  check(path, value, OBJECT);
+  return value as Schema;
+}
+
+/** An enum's values, where TypeScript and the server agree on what equals them. */
+function enumShape({ enum: values, type }: Schema): Shape | undefined {
+  // The server rounds a fraction before it compares it with a whole number.
+  if (!Array.isArray(values) || type === "number") return undefined;
+  const members = [...new Set(values)].filter((value) => value !== null);
+  const simple = (value: unknown): boolean =>
+    typeof value === "string" || typeof value === "boolean" || Number.isSafeInteger(value);
+  if (!members.length || !members.every(simple)) return undefined;
+  const literals = members.map(literal);
+  return { type: literals.join(" | "), zod: `z.literal([${literals.join(", ")}])` };
+}
+
+/** Turns schemas into declarations. Those that come out alike, as in a pod template, are shared. */
+export class Shapes {
+  /** Each after those that it uses. */
+  readonly declarations: string[] = [];
+  readonly #helpers = new Set<keyof typeof HELPERS>();
+  readonly #names = new Set(["NaN", "Infinity"]);
+  readonly #shared = new Map<string, Shape>();
+
+  /** The declarations of the helpers that were used. */
+  get helpers(): string[] {
+    return [...this.#helpers].map((name) => HELPERS[name]);
+  }
+
+  /** Takes a name, or the same with a number where it is taken, and `${name}Schema` with it. */
+  claim(wanted: string): string {
+    let name = wanted;
+    for (let count = 2; this.#names.has(name) || this.#names.has(`${name}Schema`); count++) {
+      name = `${wanted}${count}`;
+    }
+    this.#names.add(name).add(`${name}Schema`);
+    return name;
+  }
+
+  /** The body of an interface and its zod object. The types of the fields are named after `name`. */
+  fields(schema: Schema, name: string, path: string, top = false): Shape {
+    const required = new Set(Array.isArray(schema.required) ? schema.required : []);
+    let [members, entries, checks] = ["", "", ""];
+    for (const [key, value] of Object.entries(asSchema(schema.properties, `${path}.properties`))) {
+      if (top && Object.keys(EMBEDDED).includes(key)) continue;
+      const place = `${path}[${show(key)}]`;
+      const field = asSchema(value, place);
+      let { type, zod } = this.#of(field, name + (pascalCase(key) || "Field"), place, top);
+      // The server fills in a default, so one may leave the field out.
+      const optional = !required.has(key) || field.default !== undefined;
+      if (optional) zod = `z.optional(${zod})`;
+      if (key in Object.prototype || key === "__proto__") {
+        checks += `.check(${this.#helper("ownField")}(${literal(key)}, ${zod}))`;
+        if (optional && !key.startsWith("__")) {
+          type += ` | typeof globalThis.Object.prototype.${key}`;
+        }
+      } else entries += `  ${propertyName(key)}: ${zod},\n`;
+      members += docComment(field.description, "  ");
+      members += `  ${propertyName(key)}${optional ? "?" : ""}: ${type};\n`;
+    }
+    if (!members || schema[PRESERVE] === true || schema.additionalProperties) {
+      members += "  [field: string]: unknown;\n";
+    }
+    return {
+      type: `{\n${members}}`,
+      zod: `z.looseObject({${entries && "\n"}${entries}})${checks}`,
+    };
+  }
+
+  #helper(name: keyof typeof HELPERS): string {
+    this.#helpers.add(name);
+    return name;
+  }
+
+  /** `named` asks for a type of this very name, even where another is alike. */
+  #of(schema: Schema, name: string, path: string, named = false): Shape {
+    const shape = enumShape(schema) ?? this.#plain(schema, name, path, named);
+    if (schema.nullable !== true || shape === UNKNOWN) return shape;
+    return { type: `${shape.type} | null`, zod: `z.nullable(${shape.zod})` };
+  }
+
+  #plain(schema: Schema, name: string, path: string, named: boolean): Shape {
+    if (schema["x-kubernetes-int-or-string"] === true) {
+      const zod = `z.union([${
+        this.#helper("integer")
+      }, z.string()], "expected an integer or a string")`;
+      return { type: "number | string", zod };
+    }
+    const { type, items } = schema;
+    if (!type) return UNKNOWN;
+    check(`${path}.type`, type, TYPE);
+    if (type === "integer" || type === "number") return { type: "number", zod: this.#helper(type) };
+    if (type === "object") return this.#object(schema, name, path, named);
+    if (type !== "array") return { type: `${type}`, zod: `z.${type}()` };
+    const item = OBJECT[1](items) ? this.#of(items as Schema, name, `${path}.items`) : UNKNOWN;
+    const element = item.type.includes(" | ") ? `(${item.type})` : item.type;
+    return { type: `${element}[]`, zod: `z.array(${item.zod})` };
+  }
+
+  #object(schema: Schema, name: string, path: string, named: boolean): Shape {
+    const properties = {
+      ...schema["x-kubernetes-embedded-resource"] === true && EMBEDDED,
+      ...asSchema(schema.properties ?? {}, `${path}.properties`),
+    };
+    if (!Object.keys(properties).length) {
+      const values = schema.additionalProperties;
+      const value = OBJECT[1](values) ? this.#of(values as Schema, name, `${path}[*]`) : UNKNOWN;
+      return {
+        type: `{ [key: string]: ${value.type} }`,
+        zod: `z.record(z.string(), ${value.zod})`,
+      };
+    }
+    const body = this.fields({ ...schema, properties }, name, path);
+    const key = body.type + body.zod;
+    const alike = this.#shared.get(key);
+    if (alike && !named) return alike;
+    const type = this.claim(name);
+    const shape = { type, zod: alike?.zod ?? `${type}Schema` };
+    // The plain ZodMiniType spares the compiler from inferring each type a second time.
+    const declaration = alike
+      ? `export type ${type} = ${alike.type};`
+      : `export interface ${type} ${body.type}\nconst ${shape.zod}: z.ZodMiniType = ${body.zod};`;
+    this.declarations.push(docComment(schema.description) + declaration);
+    if (!alike) this.#shared.set(key, shape);
+    return shape;
+  }
+}
