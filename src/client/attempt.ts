@@ -26,6 +26,8 @@ export interface Answer {
   warnings: string[];
 }
 
+const ON_DENO = /^Deno/.test(globalThis.navigator?.userAgent);
+
 /** The answer behind each refusal. It is kept off the error, since headers may hold cookies. */
 export const refusals: WeakMap<Error, Answer> = new WeakMap();
 
@@ -63,10 +65,16 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
   const headers = { accept: "application/json", ...await credentials(config), ...request.headers };
   signal.throwIfAborted();
   const send = config.fetch ?? fetch;
+  let { body: payload } = request;
+  // Deno's `fetch` silently sends a request again when a reused connection closes unanswered,
+  // unless the body is one that it cannot copy.
+  if (ON_DENO && !config.fetch && request.writes && typeof (payload ?? "") === "string") {
+    payload = new Blob([payload as string ?? ""]);
+  }
   let response: Response;
   let text: string | undefined = "";
   try {
-    const init: RequestInit = { method, headers, body: request.body, signal, redirect: "manual" };
+    const init: RequestInit = { method, headers, body: payload, signal, redirect: "manual" };
     response = await send(url, stream ? { ...stream, ...init } : init);
     if (!stream || !response.ok) text = await readText(response, config.maxResponseBytes);
   } catch (cause) {
@@ -99,7 +107,7 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
   if (ok && !(isStatus(body) && body.status === "Failure")) return answer;
   // A browser hides a redirect behind the status 0.
   if (!ok && status < 400) {
-    const location = response.headers.get("location")?.replace(/\/\/[^/]*@|[?#].*/g, "");
+    const location = response.headers.get("location")?.replace(/[^/]*@|[?#].*/g, "");
     text = redact(`a redirect is never followed: ${location ?? ""}`);
   }
   const error = apiError(request, status || 302, ok ? parseJson(redact(text!)) : body, text);

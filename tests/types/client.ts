@@ -1,0 +1,132 @@
+// Compiled by types_test.ts and never run. Each `@ts-expect-error` fails where its line compiles.
+import * as classic from "zod";
+import * as z from "zod/mini";
+import {
+  type Client,
+  createClient,
+  defineResource,
+  deleteResponseSchema,
+  hasCondition,
+  isNotFound,
+  isRolledOut,
+  isStatus,
+  type KubeObject,
+  type ObjectOf,
+  type Resource,
+  type Scale,
+  type Status,
+} from "../../mod.ts";
+import { ConfigMap, Deployment, Namespace, Pod, type Secret } from "../../src/kinds/mod.ts";
+
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends (<T>() => T extends B ? 1 : 2) ? true
+  : false;
+declare function is<Expected>(): <Actual>(
+  value: Actual,
+  ...same: Same<Expected, Actual> extends true ? [] : [never]
+) => void;
+
+declare const kube: Client;
+declare const unset: string | undefined;
+declare const secret: Secret;
+const maps = kube.api(ConfigMap, "default");
+createClient({ server: "", fetch, token: unset });
+
+// @ts-expect-error: the check itself can fail
+is<string>()(1);
+
+// A delete's result is a union that narrows.
+const result = await maps.delete("a");
+is<ConfigMap | Status>()(result.data);
+if (result.data.kind === "Status") is<Status>()(result.data);
+else is<ConfigMap>()(result.data);
+if (result.state === "terminating") is<ConfigMap>()(result.data);
+if (result.state === "absent") is<Status>()(result.data);
+const { data, state } = await kube.api(Namespace).delete("a");
+if (state === "terminating") is<Namespace>()(data);
+// @ts-expect-error: it may be a Status
+result.data.metadata.name;
+is<ConfigMap | Status>()(deleteResponseSchema(ConfigMap).parse({}));
+is<ConfigMap[]>()((await maps.deleteCollection({ all: true })).items);
+
+declare const dynamic: Resource;
+const any = (await kube.api(dynamic).delete("a")).data;
+if (isStatus(any)) is<Status>()(any);
+else is<KubeObject>()(any);
+
+// An unset variable cannot pick a target.
+// @ts-expect-error: undefined namespace
+kube.api(ConfigMap, unset);
+// @ts-expect-error: undefined namespace
+kube.api(ConfigMap, undefined);
+// @ts-expect-error: undefined precondition
+maps.delete("a", { preconditions: { uid: unset } });
+// @ts-expect-error: undefined precondition
+maps.delete("a", { preconditions: { uid: "a", resourceVersion: undefined } });
+// @ts-expect-error: misspelt precondition
+maps.delete("a", { preconditions: { uid: "a", version: "1" } });
+// @ts-expect-error: misspelt option
+maps.delete("a", { dryrun: true });
+// @ts-expect-error: another kind
+maps.delete(secret);
+maps.delete("a", { preconditions: { uid: "a" }, wait: { timeoutMs: 1 } });
+
+// What is stored has a name and a uid, and what is written is checked.
+const stored = await maps.create({ metadata: { name: "a" }, data: { a: "b" } });
+is<string>()(stored.metadata.name);
+is<string>()(stored.metadata.uid);
+maps.replace(stored);
+maps.delete(stored, { inPlace: true });
+maps.patch(stored, { data: { a: null }, metadata: { finalizers: null } });
+maps.patch("a", [{ op: "remove", path: "/data" }], { type: "json" });
+// @ts-expect-error: misspelt field
+maps.create({ metadata: { name: "a" }, dta: {} });
+// @ts-expect-error: misspelt nested field
+kube.api(Pod).create({ metadata: { name: "a" }, spec: { containers: [{ name: "a", imag: "b" }] } });
+// @ts-expect-error: misspelt field
+maps.patch("a", { dta: {} });
+kube.api(Pod).create({ spec: { containers: [], restartPolicy: "FromTheFuture" } });
+
+const apps = kube.api(Deployment);
+is<Scale>()(await apps.get("a", { subresource: "scale" }));
+is<Deployment>()(await apps.get("a", { subresource: "status" }));
+is<Scale>()(await apps.patch("a", { spec: { replicas: 1 } }, { subresource: "scale" }));
+is<Deployment>()(
+  await apps.apply({ metadata: { name: "a" }, spec: { replicas: 1 } }, { fieldManager: "a" }),
+);
+is<Deployment | undefined>()(await apps.find("a"));
+is<Deployment>()(await apps.waitUntil("a", isRolledOut));
+await apps.waitUntil("a", hasCondition("Available"));
+for await (const { object } of apps.watch()) is<Deployment>()(object);
+
+declare const caught: unknown;
+if (isNotFound(caught)) is<string>()(caught.url);
+
+// A schema's input is the type, from either flavour of zod.
+const where = {
+  apiVersion: "example.com/v1",
+  kind: "Widget",
+  plural: "widgets",
+  namespaced: true,
+} as const;
+const Widget = defineResource({
+  ...where,
+  schema: z.object({ spec: z.object({ size: z.number(), colour: z._default(z.string(), "red") }) }),
+});
+const widget: ObjectOf<typeof Widget> = await kube.api(Widget).create({ spec: { size: 1 } });
+is<"Widget">()(widget.kind);
+is<string | undefined>()(widget.spec.colour);
+// @ts-expect-error: wrong type of field
+kube.api(Widget).create({ spec: { size: "1" } });
+const deleted = (await kube.api(Widget).delete(widget)).data;
+if (deleted.kind === "Widget") is<number>()(deleted.spec.size);
+const Classic = defineResource({
+  ...where,
+  schema: classic.object({ spec: classic.string().transform(Number) }),
+});
+is<string>()((await kube.api(Classic).get("a")).spec);
+const Loose = defineResource(where);
+is<unknown>()((await kube.api(Loose).create({ metadata: { name: "a" }, spec: 1 })).spec);
+interface Gadget extends KubeObject {
+  spec: { on: boolean };
+}
+is<Gadget>()(await kube.api(defineResource<Gadget>(where)).get("a"));
