@@ -1,0 +1,88 @@
+import { assertEquals, assertRejects } from "@std/assert";
+import { ApiError, defineResource } from "../../../mod.ts";
+import { ConfigMap, Namespace, Secret } from "../../../src/kinds/mod.ts";
+import { runController } from "../../../src/runtime/mod.ts";
+import { Counter, counter, launch, refTo } from "../../runtime/helpers.ts";
+import { eventually } from "../../support/context.ts";
+
+/** Runs a controller. `expect` waits until exactly these were reconciled since its last call. */
+function control(api, options) {
+  const seen = [];
+  const reconcile = ({ metadata }) => void seen.push(metadata.name);
+  const task = launch((signal) => runController(api, { reconcile, signal, ...options }));
+  task.expect = async (...names) => {
+    await eventually(() => seen.length >= names.length);
+    assertEquals(seen.splice(0).sort(), names);
+  };
+  return task;
+}
+
+export const CONTROLLER_CASES = {
+  async "a controller reconciles what exists and what changes, not what is gone"({ api }) {
+    const maps = api(ConfigMap);
+    await maps.create(counter("a"));
+    await using controller = control(maps);
+    await controller.expect("a");
+    await maps.patch("a", { data: { n: "1" } });
+    await controller.expect("a");
+    await maps.delete("a");
+    await maps.create(counter("b"));
+    await controller.expect("b");
+    assertEquals(await controller.stop(), undefined);
+  },
+
+  async "an owned object wakes its owner, and the owner that it lost"({ api }) {
+    const [maps, secrets] = [api(ConfigMap), api(Secret)];
+    const [a, b] = [await maps.create(counter("a")), await maps.create(counter("b"))];
+    await using controller = control(maps, { owns: [secrets] });
+    await controller.expect("a", "b");
+    const own = (name, ...ownerReferences) => ({ metadata: { name, ownerReferences } });
+    await secrets.create(own("other-kind", { ...refTo(b), kind: "Secret" }));
+    await secrets.create(own("other-group", { ...refTo(b), apiVersion: "example.com/v1" }));
+    await secrets.create(own("child", refTo(a)));
+    await controller.expect("a");
+    await secrets.patch("child", own("child", { ...refTo(b), apiVersion: "v2" }));
+    await controller.expect("a", "b");
+    await secrets.delete("child");
+    await controller.expect("b");
+  },
+
+  async "a child wakes a cluster-scoped owner, even if it fails its schema"({ api, ns }) {
+    const ownerReferences = [refTo(await api(Namespace).get(ns))];
+    await using controller = control(api(Namespace), {
+      fieldSelector: { "metadata.name": ns },
+      owns: [{ api: api(Counter), fieldSelector: "metadata.name!=ignored" }],
+      onInvalid() {},
+    });
+    await controller.expect(ns);
+    await api(ConfigMap).create(counter("child", 1, { ownerReferences }));
+    await controller.expect(ns);
+    await api(ConfigMap).patch("child", { data: { n: "x" } });
+    await controller.expect(ns);
+  },
+
+  async "an object that fails the schema does not stop a controller"({ api }) {
+    const maps = api(ConfigMap);
+    await maps.create(counter("bad", "x"));
+    await maps.create(counter("good"));
+    const reported = [];
+    await using controller = control(api(Counter), {
+      onError: (_, object) => reported.push(object.metadata.name),
+    });
+    await controller.expect("good");
+    assertEquals(reported, ["bad"]);
+    await maps.patch("bad", { data: { n: "1" } });
+    await controller.expect("bad");
+  },
+
+  async "a controller whose owned kind is not served rejects, and reconciles nothing"({ api }) {
+    const missing = { apiVersion: "no.example.com/v1", kind: "No", plural: "nos" };
+    await api(ConfigMap).create(counter("a"));
+    await using controller = control(api(ConfigMap), {
+      owns: [api(defineResource({ ...missing, namespaced: true }))],
+      onError() {},
+    });
+    await assertRejects(() => controller.done, ApiError, "nos");
+    await controller.expect();
+  },
+};
