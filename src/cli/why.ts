@@ -1,0 +1,40 @@
+import { duration, label } from "../deletion/entry.ts";
+import type { Blocker, DeletionExplanation } from "../deletion/types.ts";
+import type { Question } from "./arguments.ts";
+import { abridged, type Branch, drawn, shellLine } from "./text.ts";
+
+/** Two blockers are alike where their trees differ only in which objects they are about. */
+function likeness({ type, message, object, blockers = [] }: Blocker): string {
+  const naming = ["dependent", "content", "instance", "in-use", "grace-period"].includes(type);
+  return `${type} ${naming ? object?.kind : message}(${[...new Set(blockers.map(likeness))]})`;
+}
+
+/** The lines of `kubefetch why`. */
+export function whyLines(
+  subject: Parameters<typeof label>[0],
+  { state, blockers }: DeletionExplanation,
+  ageMs: number,
+  { full, connection: { context, kubeconfig } }: Pick<Question, "full" | "connection">,
+): string[] {
+  if (state === "gone") return [`${label(subject)} does not exist.`];
+  if (state === "live") return [`${label(subject)} exists, and has not been deleted.`];
+  // A command that is pasted must reach the cluster that was asked about.
+  const cluster = Object.entries({ context, kubeconfig })
+    .flatMap(([flag, value]) => value ? [`--${flag}=${value}`] : []);
+
+  const branches = (blockers: Blocker[]): Branch[] =>
+    abridged(blockers, full ? Infinity : 3, {
+      likeness,
+      rest: (cut) => `and ${cut.length} more of the kind ${cut[0].object?.kind}, held alike`,
+      branch: ({ message, advice, command, blockers = [] }) => ({
+        lines: [
+          message,
+          ...advice ? [`→ ${advice}`] : [],
+          ...command ? [`  ${shellLine([...command, ...cluster])}`] : [],
+        ],
+        children: branches(blockers),
+      }),
+    });
+  const heading = `${label(subject)} has been terminating for ${duration(ageMs)}`;
+  return [heading, ...drawn(branches(blockers))];
+}
