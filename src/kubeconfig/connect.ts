@@ -8,6 +8,7 @@ import { realOf } from "./response.ts";
 import { createSession, fetchOver } from "./session.ts";
 import { beyondFetch, overPlainHttp, serverOf, settingsOf } from "./settings.ts";
 import { hasSystem, unsupported } from "./system.ts";
+import { webSocketOver } from "./web_socket.ts";
 
 /**
  * What {@link connect} takes. `server`, `token` and `namespace` override the kubeconfig, as
@@ -108,6 +109,10 @@ function clientFor(options: ConnectOptions): Client {
 
   const settings = settingsOf(profile, server, options.timeoutMs);
   const session = createSession(settings);
-  const client = createClient({ ...common, fetch: fetchOver(session, settings.compress) });
+  const client = createClient({
+    ...common,
+    fetch: fetchOver(session, settings.compress),
+    webSocket: options.webSocket ?? webSocketOver(session),
+  });
   return { ...client, request: async (path, init) => realOf(await client.request(path, init)) };
 }

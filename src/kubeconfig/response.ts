@@ -20,7 +20,7 @@ function standIn<T extends object>(quick: object, build: () => T): T {
       const value = Reflect.get(real(), key);
       return typeof value === "function" && key !== "constructor" ? value.bind(built) : value;
     },
-    has: (_, key) => key in real(),
+    has: (_, key) => key in quick || key in real(),
     getPrototypeOf: () => Object.getPrototypeOf(real()),
   }) as T;
 }

@@ -3,6 +3,7 @@ import { refuse } from "../wire/check.ts";
 interface Builtins {
   buffer: typeof import("node:buffer");
   child_process: typeof import("node:child_process");
+  crypto: typeof import("node:crypto");
   fs: typeof import("node:fs");
   http: typeof import("node:http");
   net: typeof import("node:net");

@@ -1,0 +1,71 @@
+import { networkError } from "../client/attempt.ts";
+import type { Client } from "../client/client.ts";
+import { apiError } from "../wire/answer.ts";
+import { Bytes } from "../wire/bytes.ts";
+import { ANY, check, checkOptions } from "../wire/check.ts";
+import { pathOf } from "../wire/paths.ts";
+import type { Target } from "../wire/types.ts";
+import { Channels, MAX_STATUS_BYTES, UINT16, V4 } from "./channels.ts";
+import { podAddress, type PodOptions } from "./target.ts";
+
+/** What {@link portForward} takes. */
+export type PortForwardOptions = PodOptions;
+
+/** One TCP connection to a port of a pod. */
+export interface ForwardedPort {
+  /** What the pod sends. Cancelling it closes the connection. */
+  readable: ReadableStream<Uint8Array>;
+  /** What the pod gets. The protocol has no half-close, so closing it leaves `readable` open. */
+  writable: WritableStream<Uint8Array | string>;
+  /** Resolves when either side has closed, and rejects with the error that ends `readable`. */
+  closed: Promise<void>;
+  /** Closes the connection now. To have all that was written sent first, close `writable`. */
+  close(): void;
+}
+
+const [DATA, ERROR] = [0, 1];
+
+/**
+ * Opens one TCP connection to a port of a pod. It listens on no local port.
+ *
+ * The kubelet connects to the port only afterwards, so where nothing listens there, it is
+ * `readable` and `closed` that fail, with an `ApiError`. A cut is a `NetworkError`.
+ */
+export async function portForward(
+  kube: Client,
+  pod: Target,
+  port: number,
+  options: PortForwardOptions = {},
+): Promise<ForwardedPort> {
+  checkOptions("portForward", options, { namespace: ANY });
+  check("portForward: the port", port, UINT16);
+  const { config, address } = podAddress(kube, pod, "portforward", options);
+  const url = config.server + pathOf(address, { ports: port });
+  const sent = { method: "GET", url, address, writes: false };
+  const channels = new Channels(config, sent);
+  const close = (): void => channels.end();
+  const inbox = channels.inbox(close);
+  const failure = new Bytes();
+  // Each channel starts with the port's number, in two bytes.
+  const toSkip = [2, 2];
+  await channels.open({
+    names: [V4],
+    onData(channel, message) {
+      if (channel !== DATA && channel !== ERROR) return;
+      const data = message.subarray(toSkip[channel]);
+      toSkip[channel] -= message.length - data.length;
+      if (channel === DATA) inbox.push(data);
+      else if (failure.length < MAX_STATUS_BYTES) failure.add(data);
+    },
+    onClose(problem) {
+      if (failure.length) throw apiError(sent, 500, undefined, failure.take());
+      if (problem) throw networkError(sent, new Error(problem));
+    },
+  }, options.signal);
+  return {
+    readable: inbox.stream,
+    writable: channels.writable(DATA),
+    closed: channels.ended,
+    close,
+  };
+}
