@@ -1,0 +1,109 @@
+import { BOOLEAN, check, checkOptions, type Rule } from "../wire/check.ts";
+import { RESOURCE, type Resource } from "../wire/resource.ts";
+import { budgetController } from "./controllers/budgets.ts";
+import { type Controller, settle } from "./controllers/controller.ts";
+import { crdCleaner, establisher, unusedCrdRemover } from "./controllers/definitions.ts";
+import { GarbageCollector } from "./controllers/garbage_collector.ts";
+import { kubelet } from "./controllers/kubelet.ts";
+import { namespaceController } from "./controllers/namespaces.ts";
+import { protectionController } from "./controllers/protection.ts";
+import type { FakeFailure } from "./failures.ts";
+import { Front } from "./front.ts";
+import type { FakeRequest } from "./log.ts";
+import { seed } from "./seed.ts";
+import { customKind } from "./state/served.ts";
+import { State } from "./state/state.ts";
+
+/** What a fake cluster starts with. */
+export interface FakeClusterOptions {
+  /**
+   * Objects that exist from the start, each with its `apiVersion` and `kind`, in any order. They
+   * keep their status, uid and deletion fields, and the namespaces that they name are created.
+   */
+  objects?: readonly object[];
+  /** Custom kinds to serve without a CRD. They take any fields. */
+  resources?: readonly Resource[];
+  /** With `false` nothing happens but what requests ask for. The default is `true`. */
+  controllers?: boolean;
+  /** Where the cluster's clock starts. The default is the present second. */
+  now?: Date | number;
+}
+
+/** An API server in memory. Give its `server` and `fetch` to a client. */
+export interface FakeCluster {
+  /** A URL under `.invalid`, so that a client which lacks `fetch` reaches nothing. */
+  readonly server: string;
+  /** Takes what the global `fetch` takes, and answers for any host. */
+  readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+  /** Every request so far, the oldest first. A test may empty the list. */
+  readonly requests: FakeRequest[];
+  /** Moves the clock, which otherwise stands still. What falls due is done when it returns. */
+  readonly advance: (ms: number) => void;
+  /** Makes the next request that matches fail. A number is short for `{ status }`. */
+  readonly failNext: (failure: FakeFailure | number) => void;
+}
+
+/** A timestamp has four digits for its year. */
+const isTime = (ms: unknown): boolean =>
+  typeof ms === "number" && ms >= 0 && ms < Date.UTC(10_000, 0);
+
+const LIST: Rule = ["a list", Array.isArray];
+const RULES: Record<string, Rule> = {
+  objects: LIST,
+  resources: LIST,
+  controllers: BOOLEAN,
+  now: ["a Date or milliseconds since 1970", (it) => isTime(it instanceof Date ? +it : it)],
+};
+
+function controlPlane(state: State): Controller[] {
+  return [
+    new GarbageCollector(state),
+    kubelet(state),
+    protectionController(state),
+    crdCleaner(state),
+    namespaceController(state),
+    budgetController(state),
+  ];
+}
+
+/**
+ * Starts a cluster in memory that deletes as a real one does. Its controllers have done their work
+ * by the time a request is answered, and it needs no cleaning up.
+ */
+export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster {
+  checkOptions("createFakeCluster", options, RULES);
+  const { objects = [], resources = [], now = Math.floor(Date.now() / 1000) * 1000 } = options;
+  const state = new State(+now);
+  for (const resource of resources) {
+    check("createFakeCluster: each of the resources", resource, RESOURCE);
+    state.registry.add(customKind(resource));
+  }
+  const definitions = establisher(state);
+  const bare = options.controllers === false;
+  const controllers = [definitions, ...bare ? [] : controlPlane(state)];
+  const removeUnusedCrds = unusedCrdRemover(state);
+  const catchUp = (): void => {
+    if (bare) removeUnusedCrds();
+    settle(controllers);
+  };
+  for (const controller of controllers) {
+    state.store.listeners.add((change) => controller.observe(change));
+  }
+  seed(state, objects, () => settle([definitions]));
+  catchUp();
+
+  const front = new Front(state, catchUp);
+  return {
+    server: "https://fake.invalid",
+    fetch: (input, init) => front.fetch(input, init),
+    requests: front.requests,
+    failNext: (failure) => front.failNext(failure),
+    advance(ms) {
+      const fits = (it: unknown): boolean => isTime(it) && isTime(state.now + ms);
+      check("advance: the milliseconds", ms, ["a finite number, 0 or more", fits]);
+      state.now += ms;
+      catchUp();
+      for (const watch of state.watches) watch.tick();
+    },
+  };
+}

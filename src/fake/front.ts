@@ -1,0 +1,77 @@
+import {
+  brokenConnection,
+  type FakeFailure,
+  hits,
+  type Pending,
+  pendingFailure,
+  refusalOf,
+} from "./failures.ts";
+import { serveObjects } from "./http/objects.ts";
+import { type Incoming, receive } from "./http/request.ts";
+import { json, refused } from "./http/respond.ts";
+import { route } from "./http/route.ts";
+import { type FakeRequest, recordOf } from "./log.ts";
+import { Refusal } from "./refusals.ts";
+import type { OpenWatch, State } from "./state/state.ts";
+
+/** Stands between `fetch` and the server: it keeps the log, and makes chosen requests fail. */
+export class Front {
+  readonly requests: FakeRequest[] = [];
+  readonly #state: State;
+  readonly #settle: () => void;
+  readonly #watchRequests = new WeakMap<OpenWatch, FakeRequest>();
+  #failures: Pending[] = [];
+
+  /** `settle` runs the controllers. */
+  constructor(state: State, settle: () => void) {
+    this.#state = state;
+    this.#settle = settle;
+  }
+
+  failNext(given: FakeFailure | number): void {
+    const failure = pendingFailure(given);
+    const endsOpenWatches = failure.expired || (failure.cut && failure.watch);
+    for (const watch of endsOpenWatches ? this.#state.watches : []) {
+      if (!hits(failure, this.#watchRequests.get(watch)!)) continue;
+      failure.times--;
+      if (failure.cut) watch.cut(brokenConnection());
+      else watch.end(refusalOf(failure).status);
+    }
+    this.#failures = [...this.#failures, failure].filter(({ times }) => times > 0);
+  }
+
+  async fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+    const request = await receive(input, init);
+    const record = recordOf(request);
+    this.requests.push(record);
+    const failure = this.#failures.find((it) => hits(it, record));
+    if (failure) failure.times--;
+    if (failure?.cut) {
+      if (failure.cut === "after") await this.#serve(request, record).body?.cancel();
+      throw brokenConnection();
+    }
+    let response: Response;
+    if (!failure) response = this.#serve(request, record);
+    else if (failure.expired && record.watch) {
+      response = json(200, { type: "ERROR", object: refusalOf(failure).status });
+    } else response = refused(refusalOf(failure));
+    record.status = response.status;
+    return response;
+  }
+
+  #serve(request: Incoming, record: FakeRequest): Response {
+    const state = this.#state;
+    const warnings: string[] = [];
+    try {
+      const target = route(state, request);
+      if (target instanceof Response) return target;
+      const call = { ...target, state, warnings, manager: "" };
+      return serveObjects(call, request, (watch) => this.#watchRequests.set(watch, record));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return refused(error, warnings);
+    } finally {
+      this.#settle();
+    }
+  }
+}

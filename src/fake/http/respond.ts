@@ -1,0 +1,31 @@
+import { stringifyJson } from "../../wire/json.ts";
+import type { Refusal } from "../refusals.ts";
+
+const encoder = new TextEncoder();
+
+/** The headers of a JSON answer with these warnings. */
+export function jsonHeaders(warnings: string[] = []): Headers {
+  const headers = new Headers({ "content-type": "application/json" });
+  for (const warning of new Set(warnings)) {
+    const printable = warning.replace(/[^ -~]/g, "?").replace(/["\\]/g, "\\$&");
+    headers.append("warning", `299 - "${printable}"`);
+  }
+  return headers;
+}
+
+export function json(status: number, body: unknown, headers: Headers = jsonHeaders()): Response {
+  const bytes = encoder.encode(`${stringifyJson(body)}\n`);
+  headers.set("content-length", String(bytes.length));
+  return new Response(bytes, { status, headers });
+}
+
+export function plainText(status: number, text: string): Response {
+  return new Response(text, { status, headers: { "content-type": "text/plain; charset=utf-8" } });
+}
+
+export function refused({ status }: Refusal, warnings?: string[]): Response {
+  const headers = jsonHeaders(warnings);
+  const pause = status.details?.retryAfterSeconds;
+  if (pause !== undefined) headers.set("retry-after", String(pause));
+  return json(status.code, status, headers);
+}

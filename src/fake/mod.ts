@@ -1,0 +1,17 @@
+/**
+ * An API server in memory, behind a `fetch` function, that deletes as a real one does.
+ *
+ * ```ts
+ * import { createClient } from "@kubefetch/client";
+ * import { createFakeCluster } from "@kubefetch/client/fake";
+ *
+ * const { server, fetch } = createFakeCluster();
+ * const kube = createClient({ server, fetch });
+ * ```
+ *
+ * @module
+ */
+
+export { createFakeCluster, type FakeCluster, type FakeClusterOptions } from "./cluster.ts";
+export type { FakeFailure } from "./failures.ts";
+export type { FakeRequest } from "./log.ts";

@@ -1,0 +1,41 @@
+// Reads the generated table, in which a type is a list of fields such as
+// `ports:[]core.v1.ContainerPort;keys=containerPort,protocol;merge=containerPort`.
+// A type is read when it is first used, so that a cluster starts at once.
+import { TYPES } from "../generated/types.ts";
+import { ensure } from "../values.ts";
+import { ANYTHING, type Shape } from "./shape.ts";
+
+const fieldsByType = new Map<string, Map<string, Shape>>();
+
+function parseField(text: string): [string, Shape] {
+  const [head, ...flags] = text.split(";");
+  const [name, type] = head.split(":");
+  const shape = builtinShape(type);
+  shape.omitEmpty = /^[[{]/.test(type) && !flags.includes("kept");
+  for (const [flag, value] of flags.map((flag) => flag.split("="))) {
+    if (flag === "keys") shape.keys = value.split(",");
+    else if (flag === "merge") shape.mergeKey = value;
+    else if (flag === "default") shape.default = JSON.parse(value.replaceAll("'", '"'));
+    else if (flag === "set" || flag === "atomic") shape[flag] = true;
+  }
+  return [name, shape];
+}
+
+/** A new shape for a type such as `core.v1.Pod`, `[]string` or `{}quantity`. */
+export function builtinShape(type: string): Shape {
+  if (type.startsWith("[]")) return { type: "list", item: builtinShape(type.slice(2)) };
+  if (type.startsWith("{}")) return { type: "object", item: builtinShape(type.slice(2)) };
+  if (type === "any") return { ...ANYTHING, atomic: true };
+  if (!type.includes(".")) return { type };
+  let fields: Map<string, Shape> | undefined;
+  const parse = (): Map<string, Shape> =>
+    new Map(TYPES[type].split(" ").filter((word) => word.includes(":")).map(parseField));
+  return {
+    type: "object",
+    atomic: TYPES[type].startsWith("atomic "),
+    // A getter, since types may refer to themselves.
+    get fields(): Map<string, Shape> {
+      return fields ??= ensure(fieldsByType, type, parse);
+    },
+  };
+}

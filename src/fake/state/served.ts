@@ -1,0 +1,108 @@
+// Describes the kinds that a cluster serves: built in, given as descriptors, or defined by a CRD.
+import * as kinds from "../../kinds/mod.ts";
+import { groupOf, type Resource } from "../../wire/resource.ts";
+import { FACTS } from "../generated/facts.ts";
+import { fullName, type Named } from "../refusals.ts";
+import { builtinShape } from "../schema/builtin.ts";
+import { customShape } from "../schema/custom.ts";
+import type { Shape } from "../schema/shape.ts";
+import type { Loose } from "../values.ts";
+
+/** How the server treats a kind. */
+export interface Facts {
+  /** Its name in the table of types. */
+  type?: string;
+  shortNames?: string[];
+  categories?: string[];
+  /** Set where it does not have all verbs. */
+  verbs?: string[];
+  /** The fields that a list can select by, besides the name and the namespace. */
+  selectors?: string[];
+  /** The rule for its names, where they are not DNS subdomains. */
+  names?: "label" | "rfc1035" | "segment";
+  /** A PUT of a missing object creates it. */
+  createsOnUpdate?: boolean;
+  /** A PUT must carry a resourceVersion. */
+  needsVersion?: boolean;
+  generation?: boolean;
+  /** The finalizer that each new object gets. */
+  protection?: string;
+  /** A finalizer must have a domain, or be one of the standard ones. */
+  strictFinalizers?: boolean;
+  /** Its default propagation policy is Orphan. */
+  orphans?: boolean;
+  /** A DELETE adds no finalizer for the propagation policy. */
+  ignoresPolicy?: boolean;
+  /** A DELETE answers with the object even where that is gone. */
+  answersItself?: boolean;
+}
+
+/** One kind in one API version. */
+export interface Served extends Facts, Named {
+  apiVersion: string;
+  namespaced: boolean;
+  subresources: readonly string[];
+  shape: Shape;
+  /** Where its objects are kept, which all its versions share. */
+  store: string;
+  /** Whether it can show an object that was written in another version. */
+  converts: boolean;
+  custom?: boolean;
+  singular?: string;
+  listKind?: string;
+  /** Where the scale subresource finds its fields, as a CRD says it. */
+  scale?: Loose;
+  /** What each request for a deprecated version is told. */
+  warning?: string;
+}
+
+const SCALE = { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status.replicas" };
+
+function basics({ apiVersion, kind, plural, namespaced, subresources = [] }: Resource) {
+  const named = { group: groupOf(apiVersion), kind, plural };
+  const store = fullName(named);
+  return { ...named, apiVersion, namespaced, subresources: [...subresources], store, scale: SCALE };
+}
+
+let builtins: Map<string, Served> | undefined;
+
+/** The built-in kinds, by `apiVersion/plural`. */
+export function builtinKinds(): Map<string, Served> {
+  if (builtins) return builtins;
+  const resources = new Map(
+    Object.values(kinds).map((it) => [`${it.apiVersion}/${it.plural}`, it]),
+  );
+  return builtins = new Map(
+    Object.entries(FACTS).map(([key, facts]) => {
+      const served = { ...basics(resources.get(key)!), ...facts, shape: builtinShape(facts.type!) };
+      const converts = served.kind === "Event";
+      return [key, { ...served, converts, store: converts ? "events" : served.store }];
+    }),
+  );
+}
+
+/** A custom kind. With no schema it takes any fields. */
+export function customKind(resource: Resource, schema?: Loose): Served {
+  const habits = { custom: true, converts: true, needsVersion: true, generation: true };
+  return { ...basics(resource), ...habits, shape: customShape(schema) };
+}
+
+/** Each version of the kind that a CRD defines, served or not. */
+export function kindsOfCrd({ spec }: Loose): (Served & { hidden: boolean })[] {
+  const { group, names, scope, conversion } = spec;
+  return spec.versions.map((version: Loose) => {
+    const { subresources = {}, selectableFields = [], deprecated, deprecationWarning } = version;
+    const apiVersion = `${group}/${version.name}`;
+    const namespaced = scope === "Namespaced";
+    const resource = { ...names, apiVersion, namespaced, subresources: Object.keys(subresources) };
+    return {
+      ...customKind(resource, version.schema.openAPIV3Schema),
+      ...names,
+      hidden: !version.served,
+      scale: subresources.scale,
+      converts: conversion.strategy !== "Webhook",
+      selectors: selectableFields.map(({ jsonPath }: Loose) => jsonPath.slice(1)),
+      warning: deprecated && (deprecationWarning ?? `${apiVersion} ${names.kind} is deprecated`),
+    };
+  });
+}

@@ -1,0 +1,59 @@
+import type { Loose } from "../values.ts";
+import { Registry } from "./registry.ts";
+import type { Served } from "./served.ts";
+import { Store } from "./store.ts";
+
+export const CRDS = "customresourcedefinitions.apiextensions.k8s.io";
+export const BUDGETS = "poddisruptionbudgets.policy";
+
+/** A watch whose connection is open. */
+export interface OpenWatch {
+  served: Served;
+  /** The clock has moved. */
+  tick(): void;
+  /** Ends the stream once its events are read: in good order, or with this error as its last. */
+  end(status?: Loose): void;
+  /** Breaks the connection. */
+  cut(reason: unknown): void;
+}
+
+/** All that one cluster knows. */
+export class State {
+  readonly store: Store = new Store();
+  readonly registry: Registry = new Registry();
+  readonly watches: Set<OpenWatch> = new Set();
+  /** The lists that are being paged, by what they list and their resourceVersion. */
+  readonly snapshots: Map<string, Loose[]> = new Map();
+  /** The uids of seeded objects, which may have come from another fake. */
+  readonly reservedUids: Set<string> = new Set();
+  /** The cluster's clock, in milliseconds. */
+  now: number;
+  #draws = 0;
+
+  constructor(now: number) {
+    this.now = now;
+  }
+
+  /** 32 bits that look random, are the same in every run, and do not repeat. */
+  #draw(): number {
+    let bits = Math.imul(++this.#draws, 0x9e3779b1);
+    bits = Math.imul(bits ^ bits >>> 15, 0x85ebca6b);
+    return (bits ^ bits >>> 13) >>> 0;
+  }
+
+  newUid(): string {
+    for (;;) {
+      const [a, b, c, d] = [0, 0, 0, 0].map(() => this.#draw().toString(16).padStart(8, "0"));
+      const uid = [a, b.slice(4), `4${b.slice(1, 4)}`, `8${c.slice(5)}`, c.slice(0, 4) + d].join(
+        "-",
+      );
+      if (!this.reservedUids.has(uid)) return uid;
+    }
+  }
+
+  /** A name for `generateName`. */
+  newName(prefix: string): string {
+    const letter = (): string => "bcdfghjklmnpqrstvwxz2456789"[this.#draw() % 27];
+    return prefix.slice(0, 58) + Array.from({ length: 5 }, letter).join("");
+  }
+}

@@ -1,0 +1,127 @@
+// What all verbs share: the request as they see it, and how its body becomes an object.
+import { isRecord } from "../../wire/json.ts";
+import type { StatusCause } from "../../wire/types.ts";
+import type { Writer } from "../patch/ownership.ts";
+import { badRequest, fullName, invalid, notFound, type Refusal } from "../refusals.ts";
+import { convert } from "../rules/convert.ts";
+import { DEFAULTS } from "../rules/defaults.ts";
+import { HABITS } from "../rules/habits.ts";
+import { metadataCauses, metadataChangeCauses } from "../rules/metadata.ts";
+import { decode, type Findings } from "../schema/decode.ts";
+import { schemaCauses } from "../schema/validate.ts";
+import type { Served } from "../state/served.ts";
+import type { State } from "../state/state.ts";
+import { type Loose, own, timestamp } from "../values.ts";
+
+/** One request for a kind's objects, from a client or from a controller. */
+export interface Call {
+  state: State;
+  served: Served;
+  namespace?: string;
+  /** Empty for a collection. */
+  name: string;
+  subresource?: string;
+  manager: string;
+  dryRun?: boolean;
+  /** What to do about unknown fields: `Ignore`, `Warn` or `Strict`. */
+  fieldValidation?: string;
+  /** Sent as `Warning` headers. */
+  warnings: string[];
+}
+
+/** What a verb answers. */
+export interface Outcome {
+  code: number;
+  body: Loose;
+}
+
+/** What a body must be: a kind, or the likes of `Scale`. */
+export type BodyType = Pick<Served, "apiVersion" | "kind" | "shape" | "custom">;
+
+/** The stored object that a call addresses, in the version that it was written in. */
+export function stored({ state, served, namespace, name }: Call): Loose | undefined {
+  return state.store.get(served.store, namespace, name);
+}
+
+/** The object that a call addresses, or its 404. */
+export function existing(call: Call): Loose {
+  const object = stored(call);
+  if (!object) throw notFound(call.served, call.name);
+  return convert(object, call.served);
+}
+
+export function writerOf({ state, served, manager, subresource }: Call): Writer {
+  return { manager, apiVersion: served.apiVersion, subresource, time: timestamp(state.now) };
+}
+
+/** A kind's object with nothing set. */
+export function blankOf({ shape, custom }: BodyType): Loose {
+  return custom ? { metadata: {} } : decode({}, shape, { unknown: [], mistyped: [] });
+}
+
+/** A checked copy of a body. `refuse` makes the error for one that is malformed. */
+export function readBody(
+  call: Pick<Call, "fieldValidation" | "warnings">,
+  { apiVersion, kind, shape, custom }: BodyType,
+  body: unknown,
+  refuse: (message: string) => Refusal = badRequest,
+): Loose {
+  const cannot = (why: string): Refusal =>
+    refuse(`the body cannot be handled as a ${kind} in version "${apiVersion}": ${why}`);
+  if (!isRecord(body)) throw cannot("it is not an object");
+  const found: Findings = { unknown: [], mistyped: [] };
+  const object = decode(body, shape, found);
+  if (found.mistyped.length) throw cannot(found.mistyped.join(", "));
+  if (custom && !object.kind) throw cannot("Object 'Kind' is missing");
+  if ((object.kind || kind) !== kind) throw cannot(`it is a ${object.kind}`);
+  if ((object.apiVersion || (custom ? "" : apiVersion)) !== apiVersion) {
+    throw refuse(
+      `the API version in the data (${object.apiVersion ?? ""}) does not match ` +
+        `the expected API version (${apiVersion})`,
+    );
+  }
+  const unknown = found.unknown.map((path) => `unknown field ${JSON.stringify(path)}`);
+  if (call.fieldValidation === "Strict" && unknown.length) {
+    throw cannot(`strict decoding error: ${unknown.join(", ")}`);
+  }
+  if (call.fieldValidation !== "Ignore") { for (const text of unknown) call.warnings.push(text); }
+  const { metadata = {} } = object;
+  for (const key in metadata) if (metadata[key] === "") delete metadata[key];
+  return Object.assign({ kind, apiVersion }, { ...object, kind, apiVersion });
+}
+
+/** A checked copy of a body that holds the call's kind, with its defaults and its namespace. */
+export function readObject(call: Call, body: unknown, refuse?: (why: string) => Refusal): Loose {
+  const { served, namespace, name } = call;
+  const object = readBody(call, served, body, refuse);
+  const { metadata } = object;
+  if (name && metadata.name !== name) {
+    throw badRequest(
+      `the name of the object (${
+        metadata.name ?? ""
+      }) does not match the name on the URL (${name})`,
+    );
+  }
+  if (namespace && (metadata.namespace ?? namespace) !== namespace) {
+    throw badRequest(
+      "the namespace of the provided object does not match the namespace sent on the request",
+    );
+  }
+  metadata.namespace = namespace;
+  own(DEFAULTS, fullName(served))?.(object);
+  return object;
+}
+
+/** Refuses an object that the server would not store. `old` is given for an update. */
+export function validate(served: Served, object: Loose, old?: Loose): void {
+  const changes = old ? metadataChangeCauses(old.metadata, object.metadata) : [];
+  const causes: StatusCause[] = [
+    ...changes,
+    ...metadataCauses(served, object.metadata),
+    // The server checks an update's metadata once for all kinds, and once more for this one.
+    ...changes,
+    ...own(HABITS, fullName(served))?.causes?.(object, old) ?? [],
+    ...schemaCauses(object, served.shape),
+  ];
+  if (causes.length) throw invalid(served, object.metadata.name ?? "", causes);
+}

@@ -1,0 +1,115 @@
+import { trackUpdate } from "../patch/ownership.ts";
+import { detailsOf, forbidden, fullName, notFound, Refusal } from "../refusals.ts";
+import { DEFAULTS } from "../rules/defaults.ts";
+import { HABITS } from "../rules/habits.ts";
+import { CRDS } from "../state/state.ts";
+import { type Loose, own, timestamp, withMeta } from "../values.ts";
+import { blankOf, type Call, type Outcome, readObject, validate, writerOf } from "./call.ts";
+
+const NAMESPACES = { group: "", plural: "namespaces", kind: "Namespace" };
+
+/** Refuses a write in a namespace that does not exist, and gives that namespace. */
+export function requireNamespace({ state, namespace }: Call): Loose | undefined {
+  const found = namespace ? state.store.get("namespaces", undefined, namespace) : undefined;
+  if (namespace && !found) throw notFound(NAMESPACES, namespace);
+  return found;
+}
+
+/** Refuses a create in a namespace that is missing or terminating. */
+export function admitCreate(call: Call, name: string): void {
+  const { served, namespace } = call;
+  if (!requireNamespace(call)?.metadata.deletionTimestamp) return;
+  const why =
+    `unable to create new content in namespace ${namespace} because it is being terminated`;
+  const message = `namespace ${namespace} is being terminated`;
+  throw forbidden(served, name, why, [
+    { reason: "NamespaceTerminating", message, field: "metadata.namespace" },
+  ]);
+}
+
+/** The object without the status that its sender gave it, where the kind does not take one. */
+export function withoutStatus({ served }: Call, object: Loose): Loose {
+  if (!served.subresources.includes("status") || served.store === "nodes") return object;
+  const reset = { ...object, status: blankOf(served).status };
+  own(DEFAULTS, fullName(served))?.(reset);
+  return reset;
+}
+
+/** A new object with what the server fills in. What it already has of that is kept. */
+export function initialize({ state, served }: Call, draft: Loose): Loose {
+  const { name, generateName, uid, creationTimestamp, generation, finalizers = [] } =
+    draft.metadata;
+  const { protection } = served;
+  const object = withMeta(draft, {
+    name: name ?? (generateName && state.newName(generateName)),
+    uid: uid ?? state.newUid(),
+    creationTimestamp: creationTimestamp ?? timestamp(state.now),
+    generation: generation ?? (served.generation ? 1 : undefined),
+    finalizers: !protection || finalizers.includes(protection)
+      ? finalizers
+      : [...finalizers, protection],
+  });
+  own(HABITS, fullName(served))?.created?.(object);
+  validate(served, object);
+  const taken = state.store.get(served.store, object.metadata.namespace, object.metadata.name);
+  if (!taken) return object;
+  const message = (taken.metadata.deletionTimestamp ? "object is being deleted: " : "") +
+    `${fullName(served)} "${taken.metadata.name}" already exists`;
+  throw new Refusal(409, "AlreadyExists", message, detailsOf(served, taken.metadata.name));
+}
+
+/** Stores a new object whose `managedFields` are already right. */
+export function insert(call: Call, draft: Loose): Outcome {
+  const { state, served, dryRun } = call;
+  if (served.custom && state.store.get(CRDS, undefined, served.store)?.metadata.deletionTimestamp) {
+    const why = "create not allowed while custom resource definition is terminating";
+    throw forbidden(served, call.name, why);
+  }
+  admitCreate(call, draft.metadata.name ?? draft.metadata.generateName ?? "");
+  const object = initialize(
+    call,
+    withMeta(draft, {
+      uid: undefined,
+      resourceVersion: undefined,
+      creationTimestamp: undefined,
+      deletionTimestamp: undefined,
+      deletionGracePeriodSeconds: undefined,
+      selfLink: undefined,
+      generation: served.generation ? undefined : draft.metadata.generation || undefined,
+    }),
+  );
+  return { code: 201, body: dryRun ? object : state.store.put(served, object) };
+}
+
+/** Stores a new object as its sender's. */
+export function createFrom(call: Call, object: Loose): Outcome {
+  const draft = withMeta(withoutStatus(call, object), {
+    deletionTimestamp: undefined,
+    deletionGracePeriodSeconds: undefined,
+  });
+  const blank = {
+    ...blankOf(call.served),
+    ...call.served.store !== "nodes" && statusOf(call, draft),
+  };
+  return insert(call, trackUpdate(blank, draft, call.served.shape, writerOf(call)));
+}
+
+/** The status that the server itself gave a new object, which nobody owns. */
+function statusOf({ served }: Call, { status }: Loose): Loose | undefined {
+  return served.subresources.includes("status") ? { status } : undefined;
+}
+
+/** POST to a collection. */
+export function create(call: Call, body: unknown): Outcome {
+  const object = readObject(call, body);
+  if (Number(object.metadata.resourceVersion) > 0 && !call.dryRun) {
+    // The server finds this last, so any other fault comes first.
+    try {
+      createFrom({ ...call, dryRun: true }, object);
+    } catch (error) {
+      if ((error as Refusal).status?.code !== 409) throw error;
+    }
+    throw new Refusal(500, undefined, "resourceVersion should not be set on objects to be created");
+  }
+  return createFrom(call, object);
+}

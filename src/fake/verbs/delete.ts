@@ -1,0 +1,147 @@
+import { madeUpStatus } from "../../wire/deletion.ts";
+import { conflict, detailsOf, forbidden } from "../refusals.ts";
+import { FOREGROUND, ORPHAN } from "../rules/metadata.ts";
+import type { Served } from "../state/served.ts";
+import { CRDS } from "../state/state.ts";
+import { equal, type Loose, timestamp, withCondition, withMeta } from "../values.ts";
+import { type Call, existing, type Outcome } from "./call.ts";
+import type { DeleteOptions } from "./delete_options.ts";
+
+export const CRD_CLEANUP = "customresourcecleanup.apiextensions.k8s.io";
+
+const IMMORTAL = ["default", "kube-system", "kube-public"];
+
+/** The last second that a timestamp can name. */
+const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
+
+/** Namespaces and CRDs are marked by code of their own, and are emptied before they go. */
+const holdsObjects = ({ store }: Served): boolean => store === "namespaces" || store === CRDS;
+
+/** The 409 for a precondition that does not hold. */
+export function checkPreconditions(call: Call, object: Loose, options: DeleteOptions): void {
+  const { served, name } = call;
+  for (const [key, label] of [["uid", "UID"], ["resourceVersion", "ResourceVersion"]] as const) {
+    const [wanted, actual] = [options.preconditions?.[key], object.metadata[key]];
+    if (wanted === undefined || wanted === actual) continue;
+    if (holdsObjects(served)) {
+      const why = `${label} in precondition: ${wanted}, ${label} in object meta: ${actual}`;
+      throw conflict(served, name, `Precondition failed: ${why}`);
+    }
+    const why = `the ${label} in the precondition (${wanted}) does not match the ${label} in ` +
+      `record (${actual}). The object might have been ` +
+      (key === "uid" ? "deleted and then recreated" : "modified");
+    throw conflict({ ...served, plural: served.kind }, name, why);
+  }
+}
+
+/** An object's finalizers, with the one that the propagation policy calls for. */
+function finalizersFor(served: Served, { metadata }: Loose, options: DeleteOptions): string[] {
+  const finalizers: string[] = metadata.finalizers ?? [];
+  if (served.ignoresPolicy && served.store !== CRDS) return finalizers;
+  const { orphanDependents, propagationPolicy } = options;
+  const isPolicy = (name: string): boolean => name === ORPHAN || name === FOREGROUND;
+  const present = finalizers.find(isPolicy);
+  let wanted = present ?? (served.orphans ? ORPHAN : undefined);
+  if (orphanDependents !== undefined) wanted = orphanDependents ? ORPHAN : undefined;
+  if (propagationPolicy) wanted = { Orphan: ORPHAN, Foreground: FOREGROUND }[propagationPolicy];
+  if (wanted === present) return finalizers;
+  return [...finalizers.filter((name) => !isPolicy(name)), ...wanted ? [wanted] : []];
+}
+
+function markContainer({ state, served }: Call, object: Loose, options: DeleteOptions): Loose {
+  const isCrd = served.store === CRDS;
+  const marked = withMeta(object, {
+    deletionTimestamp: timestamp(state.now),
+    finalizers: isCrd
+      ? [...new Set([...object.metadata.finalizers ?? [], CRD_CLEANUP])]
+      : finalizersFor(served, object, options),
+  });
+  if (!isCrd) return { ...marked, status: { ...object.status, phase: "Terminating" } };
+  const conditions = withCondition(object.status.conditions, {
+    type: "Terminating",
+    status: "True",
+    reason: "InstanceDeletionPending",
+    message:
+      "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon",
+  }, state.now);
+  return { ...marked, status: { ...object.status, conditions } };
+}
+
+/** How long a pod is given to stop. One that never started or has ended gets no time. */
+function graceOf({ spec, status }: Loose, asked: number | undefined): number {
+  if (!spec.nodeName || status.phase === "Failed" || status.phase === "Succeeded") return 0;
+  const seconds = asked ?? Number(spec.terminationGracePeriodSeconds);
+  return seconds < 0 ? 1 : seconds;
+}
+
+/** The deletion fields after this DELETE, or `undefined` if a grace period runs on as it was. */
+function deletionFields(call: Call, object: Loose, options: DeleteOptions): Loose | undefined {
+  const { now } = call.state;
+  const { deletionTimestamp: marked, deletionGracePeriodSeconds: had, generation } =
+    object.metadata;
+  const asked = options.gracePeriodSeconds! < 0 ? 1 : options.gracePeriodSeconds;
+  const fields = (end: number, seconds: number): Loose => ({
+    deletionTimestamp: timestamp(Math.min(end, END_OF_TIME)),
+    deletionGracePeriodSeconds: seconds,
+    generation: generation && !marked ? generation + 1 : generation,
+  });
+  const isPod = call.served.store === "pods";
+  if (!marked) {
+    const seconds = isPod ? graceOf(object, asked) : 0;
+    return fields(now + seconds * 1000, seconds);
+  }
+  if (!isPod || !had) return fields(Math.min(Date.parse(marked), now), 0);
+  if (asked === undefined || asked >= had) return undefined;
+  // The shorter period counts from the first DELETE.
+  const end = Date.parse(marked) + (asked - Number(had)) * 1000;
+  return timestamp(end) < timestamp(now) ? fields(now, Math.min(asked, 1)) : fields(end, asked);
+}
+
+/** DELETE of one object. */
+export function remove(call: Call, options: DeleteOptions): Outcome {
+  const { state: { store }, served, name } = call;
+  if (served.store === "namespaces" && IMMORTAL.includes(name)) {
+    throw forbidden(served, name, "this namespace may not be deleted");
+  }
+  const old = existing(call);
+  checkPreconditions(call, old, options);
+  const dryRun = !!options.dryRun?.length;
+  const save = (next: Loose): Loose => dryRun || equal(old, next) ? next : store.put(served, next);
+  const staying = (body: Loose): Outcome => (
+    { code: options.orphanDependents === false ? 202 : 200, body }
+  );
+
+  if (holdsObjects(served) && !old.metadata.deletionTimestamp) {
+    return staying(save(markContainer(call, old, options)));
+  }
+  if (served.store === "namespaces" && old.spec.finalizers) return staying(old);
+  const fields = deletionFields(call, old, options);
+  if (!fields) return staying(old);
+  const finalizers = finalizersFor(served, old, options);
+  const marked = withMeta(old, { ...fields, finalizers });
+  if (finalizers.length || fields.deletionGracePeriodSeconds) return staying(save(marked));
+
+  // A pod is marked before it goes, even with no time to stop.
+  const graceful = served.store === "pods" && old.metadata.deletionGracePeriodSeconds !== 0;
+  const last = graceful ? save(marked) : old;
+  if (dryRun && (graceful || old.metadata.finalizers)) {
+    return { code: 200, body: withMeta(last, { finalizers }) };
+  }
+  if (!dryRun) store.remove(served, old);
+  if (served.answersItself) {
+    const resourceVersion = dryRun ? old.metadata.resourceVersion : String(store.version);
+    return { code: 200, body: withMeta(last, { resourceVersion }) };
+  }
+  const details = { ...detailsOf(served, name), uid: old.metadata.uid };
+  return { code: 200, body: madeUpStatus({ status: "Success", details }) };
+}
+
+/** What the server tells someone who deletes a Job and names no policy. */
+export function deleteWarnings({ store }: Served, options: DeleteOptions): string[] {
+  const unspoken = options.propagationPolicy === undefined &&
+    options.orphanDependents === undefined;
+  const warning = "child pods are preserved by default when jobs are deleted; set " +
+    "propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress " +
+    "this warning";
+  return store === "jobs.batch" && unspoken ? [warning] : [];
+}

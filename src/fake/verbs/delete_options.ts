@@ -1,0 +1,73 @@
+import { isRecord } from "../../wire/json.ts";
+import { badRequest, invalidField, invalidOptions, unsupportedField } from "../refusals.ts";
+import { builtinShape } from "../schema/builtin.ts";
+import { decode, type Findings } from "../schema/decode.ts";
+
+/** What a DELETE asks for. */
+export interface DeleteOptions {
+  gracePeriodSeconds?: number;
+  propagationPolicy?: string;
+  orphanDependents?: boolean;
+  preconditions?: { uid?: string; resourceVersion?: string };
+  dryRun?: string[];
+}
+
+const POLICIES = ["Foreground", "Background", "Orphan"];
+
+/** A flag in the query, which the server takes for true unless it is `false` or `0`. */
+export function flag(query: URLSearchParams, name: string): boolean | undefined {
+  return query.has(name) ? !/^(false|0)$/i.test(query.get(name)!) : undefined;
+}
+
+/** A whole number in the query. */
+export function integer(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name);
+  if (text === null) return undefined;
+  if (!/^[+-]?\d{1,18}$/.test(text)) throw badRequest(`${name} must be an integer, not "${text}"`);
+  return Number(text);
+}
+
+/** Whether `dryRun` asks for a dry run. `kind` names the options in an error. */
+export function isDryRun(kind: string, dryRun: string[] = []): boolean {
+  if (dryRun.every((stage) => stage === "All")) return dryRun.length > 0;
+  throw invalidOptions(kind, unsupportedField("dryRun", dryRun, ["All"]));
+}
+
+/** Refuses options that the server does not take. */
+export function checkDeleteOptions(options: DeleteOptions): DeleteOptions {
+  const { propagationPolicy: policy, orphanDependents, gracePeriodSeconds: grace } = options;
+  if (policy !== undefined && orphanDependents !== undefined) {
+    const why = "orphanDependents and deletionPropagation cannot be both set";
+    throw invalidOptions("DeleteOptions", invalidField("propagationPolicy", policy, why));
+  }
+  if (policy !== undefined && !POLICIES.includes(policy)) {
+    const cause = unsupportedField("propagationPolicy", policy, [...POLICIES, "nil"]);
+    throw invalidOptions("DeleteOptions", cause);
+  }
+  isDryRun("DeleteOptions", options.dryRun);
+  return { ...options, gracePeriodSeconds: grace === undefined ? grace : Number(grace) };
+}
+
+/** The options of a DELETE: those of its body, or with no body at all those of its query. */
+export function readDeleteOptions(query: URLSearchParams, body: unknown): DeleteOptions {
+  if (body === undefined) {
+    return checkDeleteOptions({
+      gracePeriodSeconds: integer(query, "gracePeriodSeconds"),
+      propagationPolicy: query.get("propagationPolicy") ?? undefined,
+      orphanDependents: flag(query, "orphanDependents"),
+      preconditions: {
+        uid: query.get("uid") ?? undefined,
+        resourceVersion: query.get("resourceVersion") ?? undefined,
+      },
+      dryRun: query.getAll("dryRun"),
+    });
+  }
+  const given = body ?? {};
+  if (!isRecord(given) || (given.kind || "DeleteOptions") !== "DeleteOptions") {
+    throw badRequest("the body cannot be handled as a DeleteOptions");
+  }
+  const found: Findings = { unknown: [], mistyped: [] };
+  const options = decode(given, builtinShape("meta.v1.DeleteOptions"), found);
+  if (found.mistyped.length) throw badRequest(`DeleteOptions: ${found.mistyped.join(", ")}`);
+  return checkDeleteOptions(options);
+}

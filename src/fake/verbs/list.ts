@@ -1,0 +1,128 @@
+import { badRequest, forbiddenField, invalidOptions, Refusal } from "../refusals.ts";
+import { convert, metadataOnly } from "../rules/convert.ts";
+import { fieldTest, parseFieldSelector } from "../rules/field_selector.ts";
+import { hasLabels, parseLabelSelector } from "../rules/label_selector.ts";
+import type { Served } from "../state/served.ts";
+import { keyOf } from "../state/store.ts";
+import type { Loose } from "../values.ts";
+import type { Call } from "./call.ts";
+import { integer } from "./delete_options.ts";
+
+/** How many paged lists are kept ready. Others are put together again from the history. */
+const MAX_SNAPSHOTS = 16;
+
+/** One answer's worth of a list. */
+export interface Page {
+  items: Loose[];
+  metadata: Loose;
+}
+
+/** A test for the stored objects that a query selects, or `undefined` if it selects all. */
+export function selectionOf(
+  served: Served,
+  query: URLSearchParams,
+): ((object: Loose) => boolean) | undefined {
+  const labels = parseLabelSelector(query.get("labelSelector") ?? "");
+  const terms = parseFieldSelector(query.get("fieldSelector") ?? "");
+  if (!labels.length && !terms.length) return undefined;
+  const hasFields = fieldTest(served, terms);
+  return (object) =>
+    hasLabels(object, labels) && hasFields(served.converts ? convert(object, served) : object);
+}
+
+/** The resourceVersion that a read names: 0 for none in particular. */
+export function versionIn(query: URLSearchParams): number {
+  const text = query.get("resourceVersion") || "0";
+  if (/^\d{1,19}$/.test(text)) return Number(text);
+  throw badRequest(`invalid resource version: "${text}" is not a number`);
+}
+
+export function tooOld(version: number | string, oldest: number): Refusal {
+  return new Refusal(410, "Expired", `too old resource version: ${version} (${oldest})`);
+}
+
+export function tooNew(version: number, current: number): Refusal {
+  const message = `Timeout: Too large resource version: ${version}, current: ${current}`;
+  const causes = [{ reason: "ResourceVersionTooLarge", message: "Too large resource version" }];
+  return new Refusal(504, "Timeout", message, { causes, retryAfterSeconds: 1 });
+}
+
+function readToken(token: string): { version: number; after: string } {
+  try {
+    const [version, after] = JSON.parse(decodeURIComponent(atob(token)));
+    if (Number.isSafeInteger(version) && typeof after === "string") return { version, after };
+  } catch { /* Refused below. */ }
+  throw badRequest("invalid continue token: continue key is not valid");
+}
+
+/** The resourceVersion that a list shows, and the key that it starts after. */
+function startOf({ state: { store } }: Call, query: URLSearchParams, limit: number) {
+  const [token, match] = [query.get("continue"), query.get("resourceVersionMatch")];
+  const asked = versionIn(query);
+  if (match && (token || !query.get("resourceVersion") || !/^(Exact|NotOlderThan)$/.test(match))) {
+    const why = "it must be Exact or NotOlderThan, with a resourceVersion and no continue token";
+    throw invalidOptions("ListOptions", forbiddenField("resourceVersionMatch", why));
+  }
+  if (token && asked) {
+    throw badRequest("specifying resource version is not allowed when using continue");
+  }
+  const exact = asked && (match ? match === "Exact" : limit > 0);
+  const start = token ? readToken(token) : { version: exact ? asked : store.version, after: "" };
+  const newest = Math.max(asked, start.version);
+  if (newest > store.version) throw tooNew(newest, store.version);
+  return start;
+}
+
+function indexAfter(objects: Loose[], key: string): number {
+  let [low, high] = [0, objects.length];
+  while (low < high) {
+    const middle = low + high >>> 1;
+    if (keyOf(objects[middle]) <= key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The objects that a list or a collection delete addresses. All pages show one snapshot. */
+export function pageOf(call: Call, query: URLSearchParams): Page {
+  const { state: { store, snapshots }, served, namespace } = call;
+  const selects = selectionOf(served, query);
+  const limit = query.get("limit") ? integer(query, "limit")! : 0;
+  const { version, after } = startOf(call, query, limit);
+  const id = `${served.store}/${namespace}/${version}`;
+  if (version < store.oldest && !snapshots.has(id)) throw tooOld(version, store.oldest);
+  // Selecting first spares a list of one name from sorting all the others.
+  const objects = snapshots.get(id) ??
+    store.snapshot(served.store, namespace, version, limit > 0 ? undefined : selects);
+
+  const items: Loose[] = [];
+  let index = indexAfter(objects, after);
+  for (; index < objects.length && (limit <= 0 || items.length < limit); index++) {
+    if (!selects || selects(objects[index])) items.push(objects[index]);
+  }
+  const metadata: Loose = { resourceVersion: String(version) };
+  if (index < objects.length) {
+    metadata.continue = btoa(
+      encodeURIComponent(JSON.stringify([version, keyOf(objects[index - 1])])),
+    );
+    if (!selects) metadata.remainingItemCount = objects.length - index;
+    snapshots.set(id, objects);
+    if (snapshots.size > MAX_SNAPSHOTS) snapshots.delete([...snapshots.keys()][0]);
+  }
+  return { items, metadata };
+}
+
+/** A page as the server sends it. The items of a built-in kind do not say what they are. */
+export function listOf(served: Served, { items, metadata }: Page, partial: boolean): Loose {
+  if (partial) {
+    const kind = "PartialObjectMetadataList";
+    return { kind, apiVersion: "meta.k8s.io/v1", metadata, items: items.map(metadataOnly) };
+  }
+  const unnamed = served.custom ? {} : { kind: undefined, apiVersion: undefined };
+  return {
+    kind: served.listKind ?? `${served.kind}List`,
+    apiVersion: served.apiVersion,
+    metadata: served.custom ? { continue: "", ...metadata } : metadata,
+    items: items.map((item) => ({ ...convert(item, served), ...unnamed })),
+  };
+}
