@@ -2,12 +2,12 @@ import type { Api } from "../client/api.ts";
 import { backoff, onAbort } from "../client/time.ts";
 import { check, checkOptions, FUNCTION, POSITIVE, type Rule, SIZE } from "../wire/check.ts";
 import { isRecord } from "../wire/json.ts";
+import { keyOf } from "../wire/paths.ts";
 import { groupOf, type Resource } from "../wire/resource.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { isAbortOf, reporter } from "./failures.ts";
 import { createInformer, HANDLE, INFORMER_RULES, type InformerOptions } from "./informer.ts";
-import { keyOf } from "./store.ts";
 import { WorkQueue } from "./work_queue.ts";
 
 /** What a reconcile gives: nothing, or when to run again even if nothing changes. */

@@ -1,11 +1,11 @@
 import type { KubeObject } from "../wire/types.ts";
-import { keyOf } from "./store.ts";
 
 /** Told of a failure that is survived, and of the object that it is about, if any. */
 export type OnError = (error: unknown, object?: KubeObject) => unknown;
 
 function log(error: unknown, object?: KubeObject): void {
-  const about = object ? ` ${object.kind} ${JSON.stringify(keyOf(object.metadata))}:` : "";
+  const path = [object?.metadata.namespace, object?.metadata.name].filter(Boolean).join("/");
+  const about = object ? ` ${object.kind} ${JSON.stringify(path)}:` : "";
   // As an argument, since the first one is a format.
   console.error("%s", `kubefetch:${about}`, error);
 }

@@ -3,10 +3,11 @@ import { backoff, onAbort, sleep } from "../client/time.ts";
 import { check, checkOptions, FUNCTION, refuse, type Rule, TEXT } from "../wire/check.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
 import { isRecord } from "../wire/json.ts";
+import { keyOf } from "../wire/paths.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
 import type { KubeObject, UnknownObject } from "../wire/types.ts";
 import { contain, type OnError, reporter } from "./failures.ts";
-import { type Indexer, type InformerEvent, keyOf, Store } from "./store.ts";
+import { type Indexer, type InformerEvent, Store } from "./store.ts";
 
 /** What {@link createInformer} takes. */
 export interface InformerOptions<T> extends Selectors {
@@ -144,7 +145,7 @@ export function createInformer<T extends KubeObject>(
     synced,
     get(name, namespace = api.namespace) {
       check("get: the name", name, TEXT);
-      if (!api.resource.namespaced) return store.get(name);
+      if (!api.resource.namespaced) return store.get(keyOf({ name }));
       if (!namespace) refuse("get needs a namespace, since this informer is for all of them");
       return store.get(keyOf({ namespace, name }));
     },

@@ -21,11 +21,6 @@ interface Entry<T> {
 
 const VALUE: Rule = ["a string", (value) => typeof value === "string"];
 
-/** What tells an object from the others of its kind. A successor has the same key. */
-export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {
-  return namespace ? `${namespace}/${name}` : name;
-}
-
 /** Objects by key and by index. */
 export class Store<T extends KubeObject> {
   #entries = new Map<string, Entry<T>>();

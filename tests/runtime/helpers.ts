@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { defineResource } from "../../mod.ts";
+import { onAbort } from "../../src/client/time.ts";
 
 /** A ConfigMap that fails its schema unless `data.n` is digits. */
 export const Counter = defineResource({
@@ -25,7 +26,7 @@ export const refTo = ({ apiVersion, kind, metadata: { name, uid } }) => ({
 });
 
 export const untilAborted = (signal) =>
-  new Promise((resolve) => signal.aborted ? resolve() : signal.addEventListener("abort", resolve));
+  new Promise((resolve) => onAbort(signal, resolve)).then(() => {});
 
 /** Starts `run(signal)`. `stop()` aborts it and waits; `outcome` is set once it has ended. */
 export function launch(run) {

@@ -1,6 +1,6 @@
 // Runs examples/operator.ts as real processes. Each reaches the cluster through a loopback gate of
 // its own, which records its requests and can hold one back.
-import { assert, assertEquals } from "@std/assert";
+import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { defineResource } from "../../../mod.ts";
@@ -67,17 +67,20 @@ async function startReplica({ options, ns }, identity) {
       DENO_DIR: JSON.parse(new TextDecoder().decode(info.stdout)).denoDir,
     },
     stdout: "null",
+    stderr: "piped",
   }).spawn();
+  const log = new Response(child.stderr).text();
   let exited = false;
   const status = child.status.finally(() => exited = true);
   const kill = (signal) => (exited || child.kill(signal), status);
   return {
     gate,
     kill,
+    log,
     /** The requests of a leader: a candidate touches nothing but the Lease. */
     work: () => gate.requests.filter(({ lease }) => !lease),
     async [Symbol.asyncDispose]() {
-      await kill("SIGKILL");
+      if ((await kill("SIGKILL")).code === 1) console.error(await log);
       gate.close();
       await Deno.remove(home, { recursive: true });
     },
@@ -113,6 +116,7 @@ clusterSuite("the example operator", { controllers: true }, {
     await eventually(() => a.gate.held);
     assertEquals((await a.kill("SIGKILL")).signal, "SIGKILL");
     assertEquals(b.work(), []);
+    assertStringIncludes(await a.log, `Site "${ns}/invalid"`);
     assertEquals((await sites.get("blog")).metadata.finalizers, ["example.com/route"]);
     assert(`${ns}.blog` in await routes());
     // One more deletion, while nobody leads.
