@@ -1,0 +1,23 @@
+import { CoreV1Api, KubeConfig, Watch } from "@kubernetes/client-node";
+import { namespace, type Subject } from "./subject.ts";
+
+const config = new KubeConfig();
+config.loadFromDefault();
+const core = config.makeApiClient(CoreV1Api);
+
+export const subject: Subject = {
+  remove: (name, options) =>
+    core.deleteNamespacedConfigMap({
+      name,
+      namespace,
+      body: options ? { propagationPolicy: "Background" } : undefined,
+    }),
+  list: async () => (await core.listNamespacedPod({ namespace })).items,
+  watch: (onEvent) =>
+    new Watch(config).watch(
+      `/api/v1/namespaces/${namespace}/pods`,
+      {},
+      onEvent,
+      (error: unknown) => console.error("The watch ended:", error),
+    ),
+};
