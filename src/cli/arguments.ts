@@ -75,7 +75,10 @@ function split(argv: string[]): { flags: Map<string, string>; words: string[] } 
         // An unset shell variable must not pick a namespace or a cluster.
         const value = attached ?? (rest[0]?.startsWith("-") ? "" : rest.shift());
         flags.set(name, value || refuse(`--${name} needs a value`));
-      } else refuse(`Unknown option ${show(word.split("=")[0])}`);
+      } else {
+        // Its value may be a token.
+        refuse(`Unknown option ${show(word[1] === "-" ? `--${match[1]}` : `-${match[1]}`)}`);
+      }
     }
   }
   return { flags, words };

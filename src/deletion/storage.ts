@@ -1,11 +1,12 @@
 // What holds a claim or a volume that is in use.
 import type { DiscoveredResource } from "../discovery/documents.ts";
-import { type PersistentVolume, PersistentVolumeClaim, Pod } from "../kinds/core_v1.ts";
 import { resolveKind } from "../discovery/resolve.ts";
+import { type PersistentVolume, PersistentVolumeClaim, Pod } from "../kinds/core_v1.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, entryOf, indexBy, kubectl, labelOf } from "./entry.ts";
 import { type Inquiry, overdue, unchecked, waitFor } from "./inquiry.ts";
 import type { Blocker } from "./types.ts";
+import { DESTRUCTIVE } from "./volumes.ts";
 
 async function usedBy(
   inquiry: Inquiry,
@@ -19,7 +20,6 @@ async function usedBy(
   const entry = entryOf(resource, metadata);
   const message = `${labelOf(entry)} ${relation}`;
   const owner = entry.owners.find(({ controller }) => controller);
-  // Deleting only the pod of a workload gets a new one, which the claim then keeps from starting.
   const note = owner ? `It belongs to ${owner.kind} ${owner.name}, which may replace it. ` : "";
   const command = kubectl("delete", entry);
   return await waitFor(inquiry, "in-use", entry, message, { advice: note + advice, command });
@@ -68,7 +68,7 @@ export async function boundClaim(inquiry: Inquiry, volume: Entry): Promise<Block
     return [overdue("kube-controller-manager", "No claim is bound to it")];
   }
   const policy = object!.spec!.persistentVolumeReclaimPolicy;
-  const advice = policy === "Retain"
+  const advice = !DESTRUCTIVE.includes(policy!)
     ? "When the claim is no longer needed, delete it:"
     : `Deleting the claim destroys the data, as the reclaim policy is ${policy}. If that is meant:`;
   return [await usedBy(inquiry, PersistentVolumeClaim, claim.object, "is bound to it", advice)];

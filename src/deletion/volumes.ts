@@ -3,6 +3,9 @@ import { type Entry, indexBy, isOf, labelOf } from "./entry.ts";
 import type { Survey } from "./survey.ts";
 import type { PlanNote, Unchecked } from "./types.ts";
 
+/** The reclaim policies under which a volume's data goes with its claim. */
+export const DESTRUCTIVE: string[] = ["Delete", "Recycle"];
+
 /** Warns of each volume whose reclaim policy destroys its data once these objects are deleted. */
 export async function dataAtRisk(
   survey: Survey,
@@ -19,7 +22,7 @@ export async function dataAtRisk(
     message: `${gap.message}, so it is unknown whether a volume's data would be destroyed`,
   }));
   const fragile = [...found.items.values()]
-    .filter(({ spec }) => /^(Delete|Recycle)$/.test(spec?.persistentVolumeReclaimPolicy ?? ""));
+    .filter(({ spec }) => DESTRUCTIVE.includes(spec?.persistentVolumeReclaimPolicy ?? ""));
   const byName = indexBy(claims, ({ namespace, name }) => [`${namespace}/${name}`]);
 
   // A claim may name its volume before that volume names the claim.

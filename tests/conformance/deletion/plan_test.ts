@@ -1,0 +1,258 @@
+import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { planDeletion } from "../../../src/deletion/mod.ts";
+import * as kinds from "../../../src/kinds/mod.ts";
+import { clusterSuite } from "../../support/cluster.ts";
+import { crdOf, eventually, HOLD, installCrd, podOf, randomName } from "../../support/context.ts";
+import {
+  assertPlansComeTrue,
+  claimOf,
+  createVolume,
+  deploymentOf,
+  draft,
+  jobOf,
+  names,
+  ownedBy,
+} from "../../support/deletion.ts";
+import { seeded } from "../../support/proxy.ts";
+
+const { ClusterRole, ConfigMap, Deployment, Job, Namespace, Pod, ReplicaSet, Secret } = kinds;
+const POLICIES = ["Background", "Foreground", "Orphan"];
+const kindsOf = (refs) => refs.map(({ kind }) => kind).sort();
+
+/**
+ * Up to ten objects of three kinds, with shared owners, cycles, self-references, references that do
+ * not block and owners that never existed. It gives the one to delete.
+ */
+async function randomGraph({ kube, ns }, seed, prefix) {
+  const random = seeded(seed * 2654435761);
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const apis = [kube.api(ConfigMap, ns), kube.api(ConfigMap, ns), kube.api(Secret, ns)];
+  const refTo = ({ object }) => ownedBy(object, { blockOwnerDeletion: random() < 0.6 });
+  const nodes = [];
+  const count = 4 + Math.floor(random() * 7);
+  const clusterScoped = pick([0, 0, 1, 3]);
+  while (nodes.length < count) {
+    const api = nodes.length < clusterScoped ? kube.api(ClusterRole) : pick(apis);
+    const wanted = nodes.length ? pick([0, 1, 1, 1, 1, 2, 2, 3]) : 0;
+    const owners = [...new Set(Array.from({ length: wanted }, () => pick(nodes)))].map(refTo);
+    if (owners.length && random() < 0.15) {
+      owners.push({
+        apiVersion: "v1",
+        kind: api.resource.namespaced ? "Secret" : "Namespace",
+        name: "never",
+        uid: "never",
+      });
+    }
+    nodes.push({ api, object: await api.create(draft(`${prefix}-${nodes.length}`, owners)) });
+  }
+  const namespaced = nodes.slice(clusterScoped);
+  for (let edges = pick([0, 1, 2]); edges > 0; edges--) {
+    const [{ api, object }, owner] = [pick(namespaced), pick(namespaced)];
+    const ownerReferences = [refTo(owner)];
+    await api.patch(object.metadata.name, { metadata: { ownerReferences } }, { type: "strategic" });
+  }
+  return pick(nodes.slice(0, 2)).object;
+}
+
+clusterSuite("planDeletion equals what then disappears", { controllers: true }, {
+  "for 50 seeded owner graphs under each policy": async (context) => {
+    const targets = [];
+    // Old servers have no aggregated discovery, which makes each plan twice as slow.
+    const seeds = context.minor < 30 ? 15 : 50;
+    for (let seed = 1; seed <= seeds; seed++) {
+      targets.push(
+        ...await Promise.all(POLICIES.map(async (policy) => {
+          return [await randomGraph(context, seed, `${policy.toLowerCase()}-${seed}`), policy];
+        })),
+      );
+    }
+    const plans = await assertPlansComeTrue(context.kube, targets);
+    const count = (test) => plans.filter(test).length;
+    assert(count(({ deleted }) => deleted.length > 3) > seeds / 3, "the graphs cascade");
+    assert(count(({ kept }) => kept.length) > seeds / 3, "the graphs have shared owners");
+    assert(count(({ orphaned }) => orphaned.length) > seeds / 3, "the graphs have orphans");
+  },
+
+  "for a Deployment and a Job, under each policy and the default": async ({ kube, api, fake }) => {
+    const targets = [];
+    for (const policy of [undefined, ...POLICIES]) {
+      const name = policy?.toLowerCase() ?? "default";
+      const deployment = await api(Deployment).create(deploymentOf(`web-${name}`, 2));
+      const job = await api(Job).create(jobOf(`job-${name}`, 2));
+      targets.push([deployment, policy], [job, policy]);
+      if (!fake) continue;
+      // The fake runs no workload controllers.
+      const { spec } = deployment;
+      const set = await api(ReplicaSet).create({ ...draft(`web-${name}-1`, [deployment]), spec });
+      for (const owner of [set, set, job, job]) {
+        await api(Pod).create(podOf(randomName("pod"), {}, { ownerReferences: [ownedBy(owner)] }));
+      }
+    }
+    await eventually(async () => (await api(Pod).list()).items.length === 16);
+    const plans = await assertPlansComeTrue(kube, targets);
+    const wholeDeployment = [["Deployment", "Pod", "Pod", "ReplicaSet"], []];
+    const [wholeJob, bareJob] = [[["Job", "Pod", "Pod"], []], [["Job"], ["Pod", "Pod"]]];
+    assertEquals(plans.map(({ deleted, orphaned }) => [kindsOf(deleted), kindsOf(orphaned)]), [
+      ...[wholeDeployment, bareJob],
+      ...[wholeDeployment, wholeJob, wholeDeployment, wholeJob],
+      ...[[["Deployment"], ["ReplicaSet"]], bareJob],
+    ]);
+    assertEquals(plans[1].propagationPolicy, "Orphan");
+  },
+
+  "for a Namespace: its content, each Event once, and what it owns elsewhere": async (context) => {
+    const { kube, api } = context;
+    const targets = [];
+    for (const policy of POLICIES) {
+      const name = randomName("doomed");
+      const namespace = await kube.api(Namespace).create(draft(name));
+      const role = await kube.api(ClusterRole).create(draft(`${name}-role`, [namespace]));
+      await api(ConfigMap).create(draft(`${name}-elsewhere`, [role]));
+      const living = await kube.api(ClusterRole).create(draft(`${name}-living`));
+      await kube.api(ConfigMap, name).create(draft("owned-from-outside", [living]));
+      await kube.api(Pod, name).create(podOf("pod"));
+      const involvedObject = { kind: "Pod", namespace: name, name: "pod" };
+      await kube.api(kinds.Event, name).create({ metadata: { name: "event" }, involvedObject });
+      targets.push([namespace, policy]);
+    }
+    const plans = await assertPlansComeTrue(kube, targets);
+    const all = ["ClusterRole", "ConfigMap", "ConfigMap", "Event", "Namespace", "Pod"];
+    assertEquals(plans.map(({ deleted }) => kindsOf(deleted)), [
+      all,
+      all,
+      ["ConfigMap", "Event", "Namespace", "Pod"],
+    ]);
+    assertEquals(kindsOf(plans[2].orphaned), ["ClusterRole"]);
+  },
+
+  "where an orphan or foregroundDeletion finalizer is already set": async ({ kube, api }) => {
+    const chain = async (prefix, index, finalizer) => {
+      const made = [];
+      for (const name of ["top", "middle", "leaf"]) {
+        const finalizers = made.length === index ? [finalizer] : [];
+        made.push(
+          await api(ConfigMap).create(draft(`${prefix}-${name}`, made.slice(-1), { finalizers })),
+        );
+      }
+      return made[0];
+    };
+    const plans = await assertPlansComeTrue(kube, [
+      [await chain("a", 0, "orphan")],
+      [await chain("b", 0, "orphan"), "Background"],
+      [await chain("c", 1, "orphan"), "Background"],
+      [await chain("d", 1, "orphan"), "Foreground"],
+      [await chain("e", 0, "foregroundDeletion")],
+    ]);
+    assertEquals(plans.map(({ deleted }) => deleted.length), [1, 3, 2, 3, 3]);
+    assertEquals(plans.map(({ orphaned }) => names(orphaned)), [
+      ["a-middle"],
+      [],
+      ["c-leaf"],
+      [],
+      [],
+    ]);
+    assertEquals(plans.flatMap(({ warnings }) => warnings), []);
+  },
+
+  "where an owner is shared, is terminating, or is an Event's": async ({ kube, api, ns }) => {
+    const maps = api(ConfigMap);
+    const owner = await maps.create(draft("owner"));
+    const held = await maps.create(draft("held", [], { finalizers: [HOLD] }));
+    await maps.create(draft("shared", [owner, await api(Secret).create(draft("living"))]));
+    await maps.create(draft("lingering", [owner, held]));
+    await maps.delete(held);
+    const involvedObject = { kind: "ConfigMap", namespace: ns, name: "owner" };
+    await api(kinds.Event).create({ ...draft("event", [owner]), involvedObject });
+    const [plan] = await assertPlansComeTrue(kube, [[owner]]);
+    assertEquals([names(plan.deleted), plan.orphaned], [["owner"], []]);
+    assertEquals(plan.kept.map(({ message }) => message), [
+      `ConfigMap ${ns}/lingering stays: it is also owned by ConfigMap ${ns}/held, until that has finished terminating`,
+      `ConfigMap ${ns}/shared stays: it is also owned by Secret ${ns}/living`,
+    ]);
+  },
+
+  "for a CRD, whose objects go under any policy": async ({ kube, api }) => {
+    const crd = crdOf();
+    const Widget = await installCrd(kube, crd);
+    // With a second kind in the group, its APIService stays.
+    const names2 = { kind: "Gadget", plural: "gadgets" };
+    await installCrd(kube, {
+      ...crd,
+      metadata: { name: `gadgets.${crd.spec.group}` },
+      spec: { ...crd.spec, names: names2 },
+    });
+    await api(Widget).create(draft("here"));
+    await kube.api(Widget, "default").create(draft("there"));
+    const stored = await kube.api(kinds.CustomResourceDefinition).get(crd);
+    await api(ConfigMap).create(draft("of-the-crd", [stored]));
+    const [plan] = await assertPlansComeTrue(kube, [[stored, "Orphan"]]);
+    assertEquals(names(plan.deleted), ["here", "of-the-crd", "there", crd.metadata.name]);
+    assertEquals(plan.propagationPolicy, "Background");
+  },
+});
+
+clusterSuite("planDeletion", {}, {
+  "warns of each volume whose data would be destroyed": async ({ kube, api, ns }) => {
+    const claims = api(kinds.PersistentVolumeClaim);
+    const doomed = await claims.create(claimOf("doomed"));
+    const retained = await claims.create(claimOf("retained"));
+    const volume = await createVolume(kube, doomed, "Delete", `${ns}-a`);
+    await createVolume(kube, retained, "Retain");
+    await createVolume(kube, { metadata: { ...retained.metadata, uid: "former" } }, "Delete");
+    await createVolume(kube, undefined, "Delete", `${ns}-b`);
+    await claims.create(claimOf("binding", { volumeName: `${ns}-b` }));
+    const warned = async (object) => names((await planDeletion(kube, object)).warnings);
+    assertEquals(await warned(await kube.api(Namespace).get(ns)), [`${ns}-a`, `${ns}-b`]);
+    assertEquals(await warned(volume), [`${ns}-a`]);
+    assertEquals(await warned(retained), []);
+    const { warnings: [{ message }], deleted } = await planDeletion(kube, doomed);
+    assertStringIncludes(message, `Delete: deleting PersistentVolumeClaim ${ns}/doomed destroys`);
+    assertEquals(names(deleted), ["doomed"]);
+  },
+
+  "only reads metadata, and its requests grow with pages": async (context) => {
+    const { api, options, clientWith } = context;
+    let [sent, running, widest] = [[], 0, 0];
+    const kube = clientWith({
+      async fetch(url, init) {
+        if (!url.includes("limit=")) return await options.fetch(url, init);
+        sent.push(`${init.method} ${init.headers.accept}`);
+        widest = Math.max(widest, ++running);
+        return await options.fetch(url, init).finally(() => running--);
+      },
+    });
+    const owner = await api(Secret).create(draft("owner"));
+    await planDeletion(kube, owner);
+    const baseline = sent.splice(0).length;
+    for (let batch = 0; batch < 26; batch++) {
+      const create = (_, i) => api(ConfigMap).create(draft(`map-${batch}-${i}`, [owner]));
+      await Promise.all(Array.from({ length: 20 }, create));
+    }
+    assertEquals((await planDeletion(kube, owner)).deleted.length, 521);
+    assertEquals(sent.length, baseline + 1);
+    assert(sent.every((line) => /^GET application\/json;as=PartialObjectMetadataList/.test(line)));
+    assert(widest > 1 && widest <= 4, `${widest} lists at once`);
+  },
+
+  "takes bare names, and plans nothing for a missing or replaced object": async (context) => {
+    const kube = context.clientWith({});
+    const { metadata: { uid } } = await context.api(ConfigMap).create(draft("a"));
+    const ref = { apiVersion: "v1", kind: "ConfigMap", namespace: context.ns, name: "a", uid };
+    const deleted = async (target) => (await planDeletion(kube, target)).deleted;
+    assertEquals(await deleted(ref), [ref]);
+    assertEquals(await deleted({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } }), [
+      ref,
+    ]);
+    assertEquals(await deleted({ ...ref, uid: "former" }), []);
+    assertEquals(await deleted({ ...ref, name: "b" }), []);
+  },
+
+  "sees a kind that is newer than the client's cache": async ({ kube, api }) => {
+    const owner = await api(ConfigMap).create(draft("owner"));
+    await planDeletion(kube, owner);
+    await api(await installCrd(kube)).create(draft("widget", [owner]));
+    await eventually(async () =>
+      names((await planDeletion(kube, owner)).deleted).includes("widget")
+    );
+  },
+});
