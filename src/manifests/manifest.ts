@@ -31,12 +31,12 @@ export function label({ kind, namespace, name }: ManifestRef): string {
   return `${kind} ${JSON.stringify(namespace ? `${namespace}/${name}` : name)}`;
 }
 
-/** A custom kind may be called `AllowList` and have `items`, but then it has a name too. */
+/** kubectl takes anything with `items` for a list. A custom object may have them too, and a name. */
 function isList({ kind, metadata, items }: Record<string, unknown>): boolean {
   if (kind === "List") return true;
-  if (!(kind as string).endsWith("List") || items === undefined) return false;
-  return !(metadata as DraftMeta | undefined)?.name ||
-    Array.isArray(items) && items.length > 0 && items.every((item) => item?.kind && item.metadata);
+  if (!(metadata as DraftMeta | undefined)?.name) return items !== undefined;
+  return (kind as string).endsWith("List") && Array.isArray(items) && items.length > 0 &&
+    items.every((item) => item?.kind && item.metadata);
 }
 
 /** The objects that a value stands for: itself, or the items of a list. No error quotes it. */
@@ -54,7 +54,10 @@ export function flatten(value: unknown, place: string): Manifest[] {
     const items = value.items ?? [];
     if (!Array.isArray(items)) refuse(`${place}: items is not a list`);
     // The server leaves both out of the items of a PodList.
-    const type = { apiVersion: value.apiVersion, kind: (value.kind as string).slice(0, -4) };
+    const type = {
+      apiVersion: value.apiVersion,
+      kind: (value.kind as string).replace(/List$/, ""),
+    };
     return items.flatMap((item, index) => {
       const bare = isRecord(item) && !item.apiVersion && !item.kind;
       return flatten(bare ? { ...item, ...type } : item, `${place}, items[${index}]`);

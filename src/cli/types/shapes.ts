@@ -22,9 +22,9 @@ const integer = z.custom(
 );`,
   ownField: `// For a name such as "constructor", where zod would check what every object inherits.
 const ownField = (name: string, schema: z.ZodMiniType) =>
-  z.refine<object>(
+  z.refine<unknown>(
     (object) =>
-      schema.safeParse(globalThis.Object.getOwnPropertyDescriptor(object, name)?.value).success,
+      schema.safeParse(globalThis.Object.getOwnPropertyDescriptor(object ?? {}, name)?.value).success,
     { path: [name], error: "does not match its schema" },
   );`,
 };
@@ -102,10 +102,9 @@ export class Shapes {
     if (!members || schema[PRESERVE] === true || schema.additionalProperties) {
       members += "  [field: string]: unknown;\n";
     }
-    return {
-      type: `{\n${members}}`,
-      zod: `z.looseObject({${entries && "\n"}${entries}})${checks}`,
-    };
+    const zod = `z.looseObject({${entries && "\n"}${entries}})`;
+    // The checks come first, since the object that zod gives back has no "__proto__".
+    return { type: `{\n${members}}`, zod: checks ? `z.pipe(z.unknown()${checks}, ${zod})` : zod };
   }
 
   #helper(name: keyof typeof HELPERS): string {
@@ -161,7 +160,7 @@ export class Shapes {
     const declaration = alike
       ? `export type ${type} = ${alike.type};`
       : `export interface ${type} ${body.type}\nconst ${shape.zod}: z.ZodMiniType = ${body.zod};`;
-    this.declarations.push(docComment(schema.description) + declaration);
+    this.declarations.push(declaration);
     if (!alike) this.#shared.set(key, shape);
     return shape;
   }

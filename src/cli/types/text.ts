@@ -5,10 +5,8 @@ const UNSAFE = /[\p{C}\p{Z}]/gu;
 
 /** A literal for a string, a number or a boolean. */
 export function literal(value: string | number | boolean): string {
-  return JSON.stringify(value).replace(
-    UNSAFE,
-    (char) => char === " " ? char : `\\u{${char.codePointAt(0)!.toString(16)}}`,
-  );
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(UNSAFE, (char) => char.replace(/[^ ]/g, escape));
 }
 
 /** A property's name, in a type or in an object literal. */

@@ -1,0 +1,86 @@
+import { defineResource } from "../../../mod.ts";
+import { crdOf, HOLD, podOf, randomName, sleep } from "../../support/context.ts";
+import { failure } from "../../support/mock.ts";
+
+export const fieldManager = "test";
+
+export function manifest(apiVersion, kind, name, namespace, rest = {}, metadata = {}) {
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, ...namespace && { namespace }, ...metadata },
+    ...rest,
+  };
+}
+
+/** An operator's manifests, in the order that wedges when they are deleted one after another. */
+export function operatorBundle() {
+  const home = randomName("operator");
+  const crd = crdOf();
+  const apiVersion = `${crd.spec.group}/v1`;
+  const labels = { app: "operator" };
+  const rbac = "rbac.authorization.k8s.io";
+  const widget = (name, namespace = home) =>
+    manifest(apiVersion, "Widget", name, namespace, {}, { finalizers: [HOLD] });
+  const objects = [
+    manifest("v1", "Namespace", home),
+    crd,
+    manifest("v1", "ServiceAccount", "operator", home),
+    manifest(`${rbac}/v1`, "ClusterRole", home, undefined, {
+      rules: [{ apiGroups: [crd.spec.group], resources: ["widgets"], verbs: ["*"] }],
+    }),
+    manifest(`${rbac}/v1`, "ClusterRoleBinding", home, undefined, {
+      roleRef: { apiGroup: rbac, kind: "ClusterRole", name: home },
+      subjects: [{ apiGroup: rbac, kind: "User", name: "limited" }],
+    }),
+    manifest("v1", "ConfigMap", "settings", home),
+    manifest("apps/v1", "Deployment", "operator", home, {
+      spec: {
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: podOf("").spec },
+      },
+    }),
+    widget("a"),
+    widget("b"),
+  ];
+  const Widget = defineResource({
+    apiVersion,
+    kind: "Widget",
+    plural: "widgets",
+    namespaced: true,
+  });
+  return { home, crd, objects, widget, Widget };
+}
+
+/** Runs `work` while an operator takes its finalizer off terminating objects, if `isAlive()`. */
+export async function withOperator(api, isAlive, work) {
+  let running = true;
+  const operator = (async () => {
+    for (; running; await sleep(30)) {
+      try {
+        for (const object of (await api.list()).items) {
+          if (!object.metadata.deletionTimestamp || !await isAlive()) continue;
+          await api.patch(object, { metadata: { finalizers: null } });
+        }
+      } catch { /* It has lost its rights, or its CRD. */ }
+    }
+  })();
+  try {
+    return await work();
+  } finally {
+    running = false;
+    await operator;
+  }
+}
+
+/** A client for which the requests that pass the test are forbidden. */
+export function forbidding({ clientWith, options }, test) {
+  return clientWith({
+    fetch: (url, init) =>
+      test(`${init.method} ${new URL(url).pathname}`)
+        ? Promise.resolve(failure(403, "Forbidden"))
+        : options.fetch(url, init),
+  });
+}
+
+export const states = (outcomes) => outcomes.map(({ kind, state }) => `${kind} ${state}`);
