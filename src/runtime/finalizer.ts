@@ -2,16 +2,17 @@ import type { Api } from "../client/api.ts";
 import { sleep } from "../client/time.ts";
 import { check, checkOptions, FUNCTION, type Rule } from "../wire/check.ts";
 import { hasCode, isNotFound, ResponseError } from "../wire/errors.ts";
+import { isRecord } from "../wire/json.ts";
 import { addressOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { HANDLE } from "./informer.ts";
 
 /** What {@link withFinalizer} takes. Both functions must be safe to repeat. */
-export interface FinalizerOptions<T, Result> {
+export interface FinalizerOptions<T, Result, Cleaned = unknown> {
   /** Runs for a live object. Use the object that it gets, which may be newer than yours. */
   apply: (object: T) => Result | Promise<Result>;
-  /** Runs for a deleted object. It throws to keep the object, and may find nothing to clean. */
-  cleanup: (object: T) => unknown;
+  /** Runs for a deleted object. To keep it, it throws or gives `{ requeueAfterMs }`. */
+  cleanup: (object: T) => Cleaned | Promise<Cleaned>;
   signal?: AbortSignal;
 }
 
@@ -82,7 +83,8 @@ async function settle<T extends KubeObject>(
  * Guarantees:
  * - The finalizer is on the object before `apply` first runs. So once `apply` has begun, the object
  *   cannot go until `cleanup` has succeeded, in this process or a later one.
- * - The finalizer comes off only after `cleanup` has returned. If it throws, so does this.
+ * - The finalizer comes off only after `cleanup` has succeeded. If it throws, so does this. If it
+ *   gives `{ requeueAfterMs }` it has not finished: the finalizer stays, and that is the result.
  * - Other finalizers are never removed, overwritten or brought back, and this one is never added
  *   twice, however stale `object` is and whoever writes meanwhile.
  * - A successor of the same name is never touched. Nothing runs for an object that was deleted
@@ -91,12 +93,12 @@ async function settle<T extends KubeObject>(
  * It assumes that nobody else uses `name`, and that the calls for one object come one at a time and
  * never with an older form than before, as they do in `runController`.
  */
-export async function withFinalizer<T extends KubeObject, Result = void>(
+export async function withFinalizer<T extends KubeObject, Result = void, Cleaned = void>(
   api: Api<T>,
   object: T,
   name: string,
-  options: FinalizerOptions<T, Result>,
-): Promise<Result | undefined> {
+  options: FinalizerOptions<T, Result, Cleaned>,
+): Promise<Result | Extract<Cleaned, { requeueAfterMs: number }> | undefined> {
   check("withFinalizer: the first argument", api, HANDLE);
   check("withFinalizer: the object", object, STORED);
   // Refuses another kind, before a function of the caller's runs for it.
@@ -116,7 +118,8 @@ export async function withFinalizer<T extends KubeObject, Result = void>(
   if (holds(object, name)) {
     // Copied first, since `cleanup` may change its argument.
     const before = { ...object, metadata: structuredClone(object.metadata) };
-    await cleanup(object);
+    const cleaned = await cleanup(object);
+    if (isRecord(cleaned) && cleaned.requeueAfterMs !== undefined) return cleaned as never;
     await settle(api, before, name, false, signal);
   }
   return undefined;

@@ -3,11 +3,12 @@ import { setImmediate } from "node:timers/promises";
 import { createClient } from "../../mod.ts";
 import { createFakeCluster } from "../../src/fake/mod.ts";
 
-/** Replaces the timers and both clocks until it is disposed of. */
-export function virtualClock() {
+/** Replaces the timers, both clocks and the jitter until it is disposed of. */
+function virtualClock() {
   const real = { setTimeout, clearTimeout, Date };
+  const { random } = Math;
   const timers = new Map();
-  let [now, nextId] = [0, 1];
+  let [now, nextId, seed] = [0, 1, 7];
   const epoch = Date.now();
   const settle = async () => {
     for (let turn = 0; turn < 3; turn++) await setImmediate();
@@ -30,9 +31,11 @@ export function virtualClock() {
     [Symbol.dispose]() {
       Object.assign(globalThis, real);
       delete performance.now;
+      Math.random = random;
     },
   };
   performance.now = () => now;
+  Math.random = () => (seed = seed * 48_271 % 2_147_483_647) / 2_147_483_647;
   Object.assign(globalThis, {
     setTimeout: (
       action,

@@ -69,6 +69,16 @@ timedTest("a claim whose answer was lost is recognised at the next try", async (
   assertEquals((await specOf(world)).leaseTransitions, 0);
 });
 
+timedTest("a claim that is answered after its deadline starts no work", async (world) => {
+  const slow = (send) => send().then((answer) => sleep(800).then(() => answer));
+  const options = { name: "lock", identity: "a", leaseDurationMs: 900 };
+  const a = launch((signal) => runAsLeader(world.through(slow), { ...options, signal }, fail));
+  await world.clock.advance(10_000);
+  a.stop();
+  await world.clock.advance(10_000);
+  assertEquals(a.outcome, { value: undefined });
+});
+
 for (const renewTime of ["2001-01-01T00:00:00.000000Z", "2201-01-01T00:00:00.000000Z"]) {
   timedTest(`a Lease from ${renewTime.slice(0, 4)} lasts for its own duration`, async (world) => {
     const spec = { holderIdentity: "other", leaseDurationSeconds: 40, renewTime };
@@ -93,11 +103,12 @@ timedTest("a jump of the wall clock changes nothing", async (world) => {
 
 timedTest("two candidates with one identity do not both lead", async (world) => {
   await using a = candidate(world, "same");
-  await world.clock.advance();
-  const b = candidate(world, "same");
+  // It finds no Lease either, and loses the race to create one.
+  const b = candidate(world, "same", fail, (send) => send().then((r) => sleep(10).then(() => r)));
   await world.clock.advance(60_000);
-  await b.stop();
-  assertEquals([a.aborted, b.began], [undefined, undefined]);
+  b.stop();
+  await world.clock.advance(1000);
+  assertEquals([a.aborted, b.began, b.outcome], [undefined, undefined, { value: undefined }]);
   assertEquals((await specOf(world)).holderIdentity, "same");
 });
 

@@ -41,11 +41,13 @@ export const FINALIZER_CASES = {
     }
   },
 
-  async "a cleanup that throws keeps the object"({ api }) {
+  async "a cleanup that throws, or asks to run again, keeps the object"({ api }) {
     const maps = api(ConfigMap);
     const object = await terminating(maps, [MINE]);
     const cleanup = () => Promise.reject(new Error("not yet"));
     await assertRejects(() => run(maps, object, { cleanup }), Error, "not yet");
+    const later = { requeueAfterMs: 0 };
+    assertEquals(await run(maps, object, { cleanup: () => later }), later);
     assertEquals(await finalizersOf(maps), [MINE]);
   },
 
