@@ -15,6 +15,7 @@ export type ReconcileResult = void | undefined | { requeueAfterMs?: number };
 
 /** An owned kind, of which only the selected objects are watched. */
 export interface OwnedKind extends Selectors {
+  /** The handle of the kind. */
   api: Api;
 }
 

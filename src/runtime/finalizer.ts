@@ -13,6 +13,7 @@ export interface FinalizerOptions<T, Result, Cleaned = unknown> {
   apply: (object: T) => Result | Promise<Result>;
   /** Runs for a deleted object. To keep it, it throws or gives `{ requeueAfterMs }`. */
   cleanup: (object: T) => Cleaned | Promise<Cleaned>;
+  /** Aborts the requests that add and remove the finalizer. */
   signal?: AbortSignal;
 }
 
