@@ -1,8 +1,7 @@
-// kubectl's YAML is not the YAML of the JavaScript libraries: it types scalars in its own way, and
-// takes brackets and quotes whose lines are indented too little. So it has a reader of its own.
 import { refuse } from "./check.ts";
-import { Cursor, type Fail } from "./yaml_cursor.ts";
-import { Parser } from "./yaml_parser.ts";
+import { parseJson } from "./json.ts";
+import { Builder } from "./yaml_builder.ts";
+import { type Fail, MAX_DEPTH, parseTree } from "./yaml_syntax.ts";
 
 /** One document of a YAML or JSON text. */
 export interface ParsedDocument {
@@ -15,9 +14,18 @@ export interface ParsedDocument {
 
 /** `---` starts a document, `...` ends one. Files that were joined may have a BOM on any of them. */
 const MARKER = /(?<=^|\n)(?:\ufeff?---(?=[ \t\n#])|\.\.\.(?=[ \t]*[\n#]))/g;
-const DIRECTIVE = /%(?:YAML|TAG) [^\n]*/y;
+const FILLER = /[ \t\n]+|#[^\n]*|(?<=^|\n)%(?:YAML|TAG) [^\n]*/y;
 // deno-lint-ignore no-control-regex
 const CONTROL = /[\0-\x08\v\f\x0e-\x1f]/;
+
+/** What pasted or unfinished text tends to have, where the parser's own words would not help. */
+const SUSPECTS: [RegExp, string][] = [
+  [/\xa0/, "a non-breaking space"],
+  [/^ *\t/m, "a tab"],
+  [/^```/m, "a Markdown fence"],
+  [/^ *\/[/*]/m, 'a comment that does not start with "#"'],
+  [/\{\{/, "a template that is not filled in"],
+];
 
 /** Decodes a file: UTF-8, or UTF-16 as Windows saves it. The byte order mark is dropped. */
 export function decodeText(bytes: Uint8Array): string {
@@ -38,18 +46,42 @@ function exceeds(text: string, maxBytes: number): boolean {
   return text.length * 3 > maxBytes && new TextEncoder().encode(text).length > maxBytes;
 }
 
-/** Gives the line of an offset. Each offset must be at or after the one before. */
-function lineCounter(text: string): (offset: number) => number {
-  let line = 1;
-  let end = text.indexOf("\n");
-  return (offset) => {
-    for (; end >= 0 && end < offset; line++) end = text.indexOf("\n", end + 1);
-    return line;
-  };
+function countBreaks(text: string, from: number, to: number): number {
+  let count = 0;
+  for (let at = from; at < to; at++) if (text[at] === "\n") count++;
+  return count;
+}
+
+/** The offset of the next token, past blanks, comments and directives. */
+function nextToken(text: string, from: number): number {
+  let at = FILLER.lastIndex = from;
+  while (FILLER.test(text)) at = FILLER.lastIndex;
+  return at;
+}
+
+/** The JSON object that starts here, if one does. It is far faster to read than YAML. */
+function jsonAt(text: string, start: number): { value: unknown; end: number } | undefined {
+  if (text[start] !== "{") return undefined;
+  let [depth, quoted] = [0, false];
+  for (let end = start; end < text.length && depth <= MAX_DEPTH;) {
+    const char = text[end++];
+    if (char === '"') quoted = !quoted;
+    else if (quoted) end += char === "\\" ? 1 : 0;
+    else if (char === "{" || char === "[") depth++;
+    else if ((char === "}" || char === "]") && !--depth) {
+      try {
+        return { value: parseJson(text.slice(start, end)), end };
+      } catch {
+        return undefined;
+      }
+    }
+  }
 }
 
 /**
  * Reads YAML or a stream of JSON objects as kubectl does, and skips empty documents.
+ *
+ * Under Deno, the YAML library reads the variables LOG_TOKENS and LOG_STREAM. JSON does not use it.
  *
  * @throws {UsageError} with the source, document, line and column, and none of the text.
  */
@@ -63,48 +95,58 @@ export function parseDocuments(
   }
   let text = input.replace(/\r\n?/g, "\n");
   if (!text.endsWith("\n")) text += "\n";
-  const lineOf = lineCounter(text);
   const budget = { values: 1e6 + text.length / 16, characters: maxBytes - text.length };
   const documents: ParsedDocument[] = [];
   let document = 0;
+  let firstLine = 1;
+
+  /** Gives up at a place in the part that is being read, which starts on `firstLine`. */
+  const failIn = (part: string): Fail => (problem, offset) => {
+    const at = Math.max(Math.min(offset, part.length - 1), 0);
+    const line = firstLine + countBreaks(part, 0, at);
+    const column = at - (at && part.lastIndexOf("\n", at - 1) + 1) + 1;
+    const near = part.slice(Math.max(at - 200, 0), part.indexOf("\n", at));
+    const suspect = SUSPECTS.find(([pattern]) => pattern.test(near))?.[1];
+    const place = `document ${document || 1}, line ${line}, column ${column}`;
+    return refuse(`${source}: ${place}: ${problem}${suspect ? ` (near ${suspect})` : ""}`);
+  };
 
   /** Reads what stands between two markers. `opener` is the first of them, if any. */
-  function read(start: number, end: number, opener: string): void {
-    if (text[start] === "\ufeff") start++;
-    else if (text.startsWith("\n\ufeff", start)) start += 2;
-    const fail: Fail = (problem, offset) => {
-      const at = Math.min(start + offset, text.length - 1);
-      const column = at - (at && text.lastIndexOf("\n", at - 1) + 1) + 1;
-      const place = `document ${document || 1}, line ${lineOf(at)}, column ${column}`;
-      return refuse(`${source}: ${place}: ${problem}`);
-    };
-    const cursor = new Cursor(text.slice(start, end), fail);
-    do cursor.skip(true); while (cursor.match(DIRECTIVE));
-    if (opener.endsWith("-") || cursor.char) document++;
-    if (opener === "..." && cursor.char) {
-      cursor.fail('a document after "..." must start with "---"');
-    }
-    const control = cursor.text.search(CONTROL);
+  function read(between: string, opener: string): void {
+    // Blanks in place of the marker, so that columns stay right.
+    const part = " ".repeat(opener.length) + between.replace(/^(\n?)\ufeff/, "$1");
+    const fail = failIn(part);
+    let at = nextToken(part, 0);
+    let line = firstLine + countBreaks(part, 0, at);
+    if (opener.endsWith("-") || part[at]) document++;
+    if (opener === "..." && part[at]) fail('a document after "..." must start with "---"', at);
+    const control = part.search(CONTROL);
     if (control >= 0) fail("a control character is not allowed; is this a text file?", control);
-    while (cursor.char) {
-      const json = cursor.char === "{";
-      const line = lineOf(start + cursor.at);
-      const value = new Parser(cursor, budget).root();
-      if (value !== null) documents.push({ value, document, line });
-      if (json && cursor.char === "{") document++;
-      else if (cursor.char) {
-        cursor.fail('unexpected text after the document; check the indentation, or add "---"');
-      }
+
+    let done = 0;
+    for (let json; (json = jsonAt(part, at));) {
+      documents.push({ value: json.value, document, line });
+      const next = nextToken(part, done = json.end);
+      line += countBreaks(part, at, next);
+      at = next;
+      if (part[at] === "{") document++;
+      else if (part[at]) fail('unexpected text after the document; is a "---" missing?', at);
     }
+    if (!part[at]) return;
+    const tree = parseTree(part.slice(0, done).replace(/[^\n]/g, " ") + part.slice(done));
+    if (tree.problem) failIn(tree.text)(tree.problem.message, tree.problem.offset);
+    const value = new Builder(budget, failIn(tree.text)).value(tree.root);
+    if (value !== null) documents.push({ value, document, line });
   }
 
   let start = 0;
   let opener = "";
   for (const { 0: marker, index } of text.matchAll(MARKER)) {
-    read(start, index, opener);
+    read(text.slice(start, index), opener);
+    firstLine += countBreaks(text, start, index);
     start = index + marker.length;
     opener = marker;
   }
-  read(start, text.length, opener);
+  read(text.slice(start), opener);
   return documents;
 }

@@ -39,7 +39,7 @@ export function plainValue(text: string): unknown {
 
 /** The value of a tagged scalar, or `undefined` where the text does not fit the tag. */
 export function taggedValue(text: string, tag: string): unknown {
-  const name = tag.replace(/^!<tag:yaml.org,2002:(.*)>$/, "!!$1");
+  const name = tag.replace("tag:yaml.org,2002:", "!!");
   if (name === "!!binary") {
     try {
       return new TextDecoder().decode(Uint8Array.from(atob(text), (char) => char.charCodeAt(0)));
