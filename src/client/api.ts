@@ -79,7 +79,10 @@ export interface Api<T extends KubeObject = KubeObject> {
 
   /** Sets an object's Scale by server-side apply. */
   apply(scale: DeepPartial<Scale>, options: ApplyOptions & OnScale): Promise<Scale>;
-  /** Creates or updates an object by server-side apply. */
+  /**
+   * Creates or updates an object by server-side apply. On a custom resource's subresource the
+   * server ignores `metadata.uid`: give the `resourceVersion`, or use `patch`, to spare a successor.
+   */
   apply(object: DeepPartial<T>, options: ApplyOptions): Promise<T>;
 
   /**

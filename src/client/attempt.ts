@@ -1,10 +1,11 @@
-import { apiError, excerpt, responseError, type Sent, title } from "../wire/answer.ts";
+import { apiError, excerpt, openOutcome, responseError, type Sent, title } from "../wire/answer.ts";
 import { Bytes } from "../wire/bytes.ts";
 import { KubeError, NetworkError } from "../wire/errors.ts";
 import { parseJson } from "../wire/json.ts";
 import { isStatus } from "../wire/schemas.ts";
 import { parseWarnings } from "../wire/warnings.ts";
 import { type Config, credentials } from "./config.ts";
+import { preventResend } from "./resend.ts";
 import { after, onAbort } from "./time.ts";
 
 /** A request that is ready to be sent. */
@@ -26,18 +27,17 @@ export interface Answer {
   warnings: string[];
 }
 
-const ON_DENO = /^Deno/.test(globalThis.navigator?.userAgent);
-
 /** The answer behind each refusal. It is kept off the error, since headers may hold cookies. */
 export const refusals: WeakMap<Error, Answer> = new WeakMap();
 
 /** The error for a connection that failed. */
 export function networkError(sent: Sent, cause: unknown): NetworkError {
-  const { message = cause, cause: inner } = (cause ?? {}) as Error;
+  if (typeof cause === "string") cause = new Error(cause);
+  const { message, cause: inner } = (cause ?? {}) as Error;
   const detail = inner ? ` (${(inner as Error).message || (inner as { code?: string }).code})` : "";
   return new NetworkError(
     `${title(sent)} got no whole answer: ${message}${detail}` +
-      (sent.writes ? ". It may have taken effect" : ""),
+      openOutcome(sent),
     { cause },
   );
 }
@@ -65,16 +65,11 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
   const headers = { accept: "application/json", ...await credentials(config), ...request.headers };
   signal.throwIfAborted();
   const send = config.fetch ?? fetch;
-  let { body: payload } = request;
-  // Deno's `fetch` silently sends a request again when a reused connection closes unanswered,
-  // unless the body is one that it cannot copy.
-  if (ON_DENO && !config.fetch && request.writes && typeof (payload ?? "") === "string") {
-    payload = new Blob([payload as string ?? ""]);
-  }
   let response: Response;
   let text: string | undefined = "";
   try {
-    const init: RequestInit = { method, headers, body: payload, signal, redirect: "manual" };
+    const init: RequestInit = { method, headers, body: request.body, signal, redirect: "manual" };
+    if (request.writes && !config.fetch) preventResend(init, !!request.address);
     response = await send(url, stream ? { ...stream, ...init } : init);
     if (!stream || !response.ok) text = await readText(response, config.maxResponseBytes);
   } catch (cause) {
@@ -104,7 +99,7 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
     }
   }
   const answer = { sent: request, response, body, warnings };
-  if (ok && !(isStatus(body) && body.status === "Failure")) return answer;
+  if (ok && !(isStatus(body) && (body.status === "Failure" || body.code! >= 400))) return answer;
   // A browser hides a redirect behind the status 0.
   if (!ok && status < 400) {
     const location = response.headers.get("location")?.replace(/[^/]*@|[?#].*/g, "");
@@ -132,7 +127,7 @@ export function attempt(config: Config, request: Outgoing): Promise<Answer> {
     });
     const cancelTimer = after(
       timeoutMs,
-      () => stop(networkError(request, new Error(`timed out after ${timeoutMs} ms`))),
+      () => stop(networkError(request, `timed out after ${timeoutMs} ms`)),
     );
     const forgetSignal = onAbort(signal, () => stop(signal!.reason));
     // A stream outlives this call, and the caller's signal must still reach it.

@@ -11,7 +11,7 @@ import { finalizersOf, isTerminating, madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
 import { isNamespace } from "../wire/resource.ts";
-import { isStatus, STATUS } from "../wire/schemas.ts";
+import { isStatus, STATUS, UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject, Status, Target } from "../wire/types.ts";
 import { issuesOf } from "../wire/validate.ts";
 import { type Answer, refusals } from "./attempt.ts";
@@ -80,7 +80,7 @@ export function receiptOf({ response, warnings }: Answer, dryRun = false): Delet
 
 /** The answer's Status, made up for an empty body; `undefined` where it holds something else. */
 export function statusIn({ sent, body }: Answer): Status | undefined {
-  if (body === undefined) return madeUpStatus({ status: "Success" });
+  if (body === undefined) return madeUpStatus();
   if (!isStatus(body)) return undefined;
   const issues = issuesOf(STATUS, body);
   if (issues) throw responseError(sent, issues, body);
@@ -92,13 +92,15 @@ function outcomeOf(answer: Answer): DeleteOutcome<KubeObject> {
   const unfinished = answer.response.status === 202;
   const status = statusIn(answer);
   if (status) return { data: status, state: unfinished || !answer.body ? "accepted" : "gone" };
-  const data = objectIn(answer);
+  const data = objectIn(answer, answer.sent.writes ? undefined : UNNAMED);
+  // A dry run that would drop the object's last finalizer is answered with a blank object.
+  if (!data.metadata.name) return { data: madeUpStatus(), state: "gone" };
   if (data.metadata.name !== answer.sent.address!.name) {
     throw responseError(answer.sent, "is about another object", data);
   }
   if (isTerminating(data)) return { data, state: "terminating" };
   return unfinished && !data.metadata.deletionTimestamp
-    ? { data: madeUpStatus({ status: "Success" }), state: "accepted" }
+    ? { data: madeUpStatus(), state: "accepted" }
     : { data, state: "gone" };
 }
 

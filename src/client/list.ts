@@ -41,14 +41,14 @@ export function listIn({ sent, body }: Answer): List<KubeObject> {
   const { apiVersion, kind } = sent.address!.resource;
   if (body === undefined) throw responseError(sent, "is empty");
   const list = body as List<KubeObject>;
-  // A CRD may give its lists any kind.
+  // A CRD may give its lists any kind, and then the items have their own.
   const named = list?.items && list.kind;
   const issues = kindIssues({ apiVersion, kind: named || `${kind}List` }, body, LIST);
   if (issues) throw responseError(sent, issues, body);
   list.metadata ??= {};
   (list.items ??= []).forEach((item, index) => {
     item.apiVersion ??= apiVersion;
-    item.kind ??= kind;
+    item.kind ??= list.kind?.slice(0, -4);
     const wrong = kindIssues({ apiVersion, kind }, item)
       ?.map((issue) => ({ ...issue, path: ["items", index, ...issue.path] }));
     if (wrong) throw responseError(sent, wrong, body);

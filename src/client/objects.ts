@@ -58,7 +58,10 @@ export function lookUp(
   address: ObjectAddress,
   { signal }: { signal?: AbortSignal },
 ): Promise<KubeObject | undefined> {
-  return call(config, "GET", address, { signal }).then(objectIn, ifMissing);
+  return call(config, "GET", { ...address, subresource: undefined }, { signal }).then(
+    objectIn,
+    ifMissing,
+  );
 }
 
 /** As `lookUp`, but `null` where it cannot be told. Only an abort is thrown. */

@@ -1,9 +1,11 @@
 import { check, checkOptions, OBJECT, oneOf, refuse } from "../wire/check.ts";
 import { hasCode } from "../wire/errors.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
+import { mayBeCustom } from "../wire/resource.ts";
 import type { DraftMeta, JsonPatchOperation, KubeObject, Target } from "../wire/types.ts";
 import { callObject, readOf, refusal, tryLookUp } from "./objects.ts";
 import type { Handle } from "./send.ts";
+import { backoff, sleep } from "./time.ts";
 import { REPLACE_RULES, type ReplaceOptions, writeOf } from "./write.ts";
 
 /** What `patch` takes. */
@@ -19,6 +21,7 @@ const VERSION_PATH = "/metadata/resourceVersion";
 
 /** How often a subresource's patch is tried while the object keeps changing under it. */
 const MAX_RACES = 16;
+const MAX_PAUSE_MS = 300;
 
 /** The patch, made to fail unless the object has this uid and, if one is given, this version. */
 function guarded(patch: Patch, uid: string, resourceVersion?: string): Patch {
@@ -51,7 +54,7 @@ export async function patch(
   const own = Array.isArray(changes) ? undefined : changes.metadata;
   if ((own?.uid ?? uid) !== uid) refuse("The patch has another uid than the object");
   // A custom resource's subresources ignore the uid, so there a resourceVersion stands in for it.
-  const byVersion = subresource &&
+  const byVersion = subresource && mayBeCustom(scope.resource) &&
     !(Array.isArray(changes)
       ? changes.some((op) => op?.path === VERSION_PATH)
       : own?.resourceVersion);
@@ -63,7 +66,9 @@ export async function patch(
       return await send(guarded(changes, uid, version));
     } catch (error) {
       // The server calls a wrong uid invalid, where a delete or a replace would get a conflict.
-      const now = hasCode(error, 409, 422) && await tryLookUp(config, address, options);
+      if (!hasCode(error, 409, 422)) throw error;
+      if (races) await sleep(backoff(races, MAX_PAUSE_MS), options.signal);
+      const now = await tryLookUp(config, address, options);
       if (!now) throw error;
       known = now.metadata;
       const raced = version && known.resourceVersion !== version && races < MAX_RACES;

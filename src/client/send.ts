@@ -22,7 +22,7 @@ export interface RetryPolicy {
 }
 
 /** A longer `Retry-After` is thrown to the caller rather than slept through. */
-const MAX_RETRY_AFTER_MS = 60_000;
+export const MAX_RETRY_AFTER_MS = 60_000;
 
 /** Whether the failure may pass, and leaves it open whether the request took effect. */
 export function isUncertain(error: unknown): error is KubeError {
@@ -31,9 +31,11 @@ export function isUncertain(error: unknown): error is KubeError {
 
 /** How long the server asked to be left alone, in milliseconds. */
 export function askedDelay(error: KubeError): number | undefined {
-  const header = refusals.get(error)?.response.headers.get("retry-after") || "none";
-  const ms = /^\d+$/.test(header) ? +header * 1000 : Date.parse(header) - Date.now();
-  return isNaN(ms) ? undefined : Math.max(ms, 0);
+  const header = refusals.get(error)?.response.headers.get("retry-after") ?? "";
+  const ms = /GMT/.test(header)
+    ? Math.max(Date.parse(header) - Date.now(), 0)
+    : parseInt(header) * 1000;
+  return ms >= 0 ? ms : undefined;
 }
 
 function mayRepeat(error: unknown, repeatable: boolean, asked: number | undefined): boolean {

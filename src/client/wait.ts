@@ -1,11 +1,13 @@
 import { check, checkOptions, FUNCTION, POSITIVE } from "../wire/check.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { describeHold } from "../wire/deletion.ts";
-import { hasCode, WaitTimeoutError } from "../wire/errors.ts";
+import { ApiError, hasCode, isNotFound, WaitTimeoutError } from "../wire/errors.ts";
 import { addressOf, describe, keyOf } from "../wire/paths.ts";
+import { groupOf, mayBeCustom } from "../wire/resource.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
 import { checked, readOf, refusal } from "./objects.ts";
 import { type Awaited, type Judge, observe } from "./observe.ts";
+import { request } from "./request.ts";
 import type { Handle } from "./send.ts";
 import { after, onAbort } from "./time.ts";
 
@@ -43,21 +45,27 @@ async function wait(
   });
   const forgetSignal = onAbort(signal, () => controller.abort(signal!.reason));
   try {
-    await observe(handle, pending, (one, now) => {
-      cause = undefined;
-      // A wait by name holds for the first object that it sees.
-      one.uid ??= now?.metadata.uid;
-      const same = now?.metadata.uid === one.uid ? now : undefined;
-      one.last = same ?? one.last;
-      return judge(one, same);
-    }, { signal: controller.signal, onRetry: (error) => cause = error });
+    // A race, since the caller's test may never answer.
+    await new Promise((resolve, reject) => {
+      onAbort(controller.signal, () => reject(controller.signal.reason));
+      observe(handle, pending, (one, now) => {
+        cause = undefined;
+        // A wait by name holds for the first object that it sees.
+        one.uid ??= now?.metadata.uid;
+        const same = now?.metadata.uid === one.uid ? now : undefined;
+        one.last = same ?? one.last;
+        return judge(one, same);
+      }, { signal: controller.signal, onRetry: (error) => cause = error }).then(resolve, reject);
+    });
   } finally {
     cancelTimer();
     forgetSignal();
   }
 }
 
-/** `served` says that the resource is known to have existed, so a 404 is the removal of its CRD. */
+const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/** `served` says that the resource is known to have existed, so a 404 may be its CRD's removal. */
 async function waitForAllGone(
   handle: Handle,
   awaited: Awaited[],
@@ -67,7 +75,14 @@ async function waitForAllGone(
   try {
     await wait(handle, awaited, "go", (_, now) => !now, options);
   } catch (error) {
-    if (!hasCode(error, 404) || !(served || awaited[0].uid)) throw error;
+    const { resource } = handle.scope;
+    if (!hasCode(error, 404) || !mayBeCustom(resource) || !(served || awaited[0].uid)) throw error;
+    // A proxy answers 404 too, and so does a version that is no longer served.
+    const path = `${CRDS}/${resource.plural}.${groupOf(resource.apiVersion)}`;
+    const { signal } = options;
+    const crd = await request(handle.config, path, { signal }).then((r) => r.text(), (e) => e);
+    signal?.throwIfAborted();
+    if (!isNotFound(crd) && !hasCode(crd, 403)) throw error;
   }
 }
 
@@ -77,7 +92,12 @@ export function waitForDeleted(
   awaited: Awaited[],
   { wait, signal }: CommonDeleteOptions,
 ): Promise<void> {
-  return waitForAllGone(handle, awaited, { ...wait as WaitOptions, signal }, true);
+  return waitForAllGone(handle, awaited, { ...wait as WaitOptions, signal }, true).catch(
+    (error) => {
+      if (error instanceof ApiError) error.message += ". The delete was accepted";
+      throw error;
+    },
+  );
 }
 
 /** Returns when the object is gone, or another has its name. */

@@ -7,6 +7,11 @@ export interface WatchEvent<T> {
   object: T;
 }
 
+/** An event on its way to the caller. A deletion that a list has shown brings its own key. */
+export interface Change extends WatchEvent<KubeObject> {
+  key?: string;
+}
+
 /** The uid and the version are copied out, since the caller may change the object. */
 interface Seen {
   uid: string;
@@ -20,10 +25,9 @@ export class WatchMemory {
 
   /** Notes an event, and gives what the caller is to be told of it. */
   note(
-    { type, object }: WatchEvent<KubeObject>,
+    { type, object, key = keyOf(object.metadata) }: Change,
     valid: boolean,
   ): WatchEvent<KubeObject> | undefined {
-    const key = keyOf(object.metadata);
     const seen = this.#seen.get(key);
     if (type === "DELETED") {
       this.#seen.delete(key);
@@ -40,9 +44,9 @@ export class WatchMemory {
   }
 
   /** The events that lead from what was seen to this list, deletions first. */
-  changesTo(items: KubeObject[]): WatchEvent<KubeObject>[] {
+  changesTo(items: KubeObject[]): Change[] {
     const missing = new Map(this.#seen);
-    const changes: WatchEvent<KubeObject>[] = [];
+    const changes: Change[] = [];
     for (const object of items) {
       const key = keyOf(object.metadata);
       const seen = missing.get(key);
@@ -52,7 +56,7 @@ export class WatchMemory {
         changes.push({ type: "MODIFIED", object });
       }
     }
-    const gone = [...missing.values()].map(({ object }) => ({ type: "DELETED" as const, object }));
-    return [...gone, ...changes];
+    return [...missing].map(([key, { object }]): Change => ({ type: "DELETED", object, key }))
+      .concat(changes);
   }
 }

@@ -40,8 +40,8 @@ export function parseEvent(sent: Sent, line: string): RawEvent {
 }
 
 /**
- * Yields the whole lines of one watch connection, a chunk's worth at a time, and reads on only
- * when asked to. It ends when the server does, and closes the connection when it is left.
+ * Yields the whole lines of one watch connection: none as it opens, then a chunk's worth each time
+ * that it is asked. It ends when the server does, and closes the connection when it is left.
  */
 export async function* watchLines(
   { config, scope }: Handle,
@@ -68,19 +68,21 @@ export async function* watchLines(
     });
     reader = response.body?.getReader();
     const split = lineSplitter(MAX_EVENT_BYTES);
-    const silent = (): void => close(networkError(sent, new Error(`silent for ${silenceMs} ms`)));
-    while (reader) {
-      controller.signal.throwIfAborted();
-      const cancelTimer = after(silenceMs, silent);
-      const { done, value } = await reader.read().catch((cause) => {
-        controller.signal.throwIfAborted();
-        throw networkError(sent, cause);
-      }).finally(cancelTimer);
-      controller.signal.throwIfAborted();
-      if (done) return;
-      const lines = split(value);
+    for (let lines: string[] | undefined = []; reader;) {
       if (!lines) throw responseError(sent, "has an event of more than 16 MiB");
-      if (lines.length) yield lines;
+      yield lines;
+      const cancelTimer = after(silenceMs, () => close(`silent for ${silenceMs} ms`));
+      let read: ReadableStreamReadResult<Uint8Array>;
+      try {
+        read = await reader.read();
+        controller.signal.throwIfAborted();
+      } catch (cause) {
+        throw networkError(sent, cause);
+      } finally {
+        cancelTimer();
+      }
+      if (read.done) return;
+      lines = split(read.value);
     }
   } finally {
     forgetSignal();

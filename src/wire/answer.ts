@@ -26,6 +26,11 @@ export function title({ method, url, address }: Sent): string {
   return `${method} ${address ? describe(address) : url.split("?")[0]}`;
 }
 
+/** The end of a message about a request whose fate is not known. */
+export function openOutcome({ writes }: Sent): string {
+  return writes ? ". It may have taken effect" : "";
+}
+
 /** The start of a text, on one line. */
 export function excerpt(text: string): string {
   return text.slice(0, 1000).replace(/[\s\p{Cc}]+/gu, " ").trim().slice(0, 200);
@@ -44,6 +49,7 @@ export function apiError(sent: Sent, httpCode: number, body: unknown, text = "")
   let message = `${title(sent)} failed with ${status.code}`;
   if (status.reason) message += ` ${status.reason}`;
   if (status.message) message += `: ${status.message}`;
+  if (status.code! >= 500) message += openOutcome(sent);
   if (status.code === 404 && sent.address && !status.details?.name) {
     const { resource: { apiVersion, plural }, subresource } = sent.address;
     message += `. The server does not serve ${subresource ?? plural} in the API version ` +

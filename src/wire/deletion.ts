@@ -31,6 +31,6 @@ export function describeHold(object: KubeObject, now: number): string {
 }
 
 /** Stands in for the Status that a server left out. */
-export function madeUpStatus(fields: Partial<Status>): Status {
-  return { apiVersion: "v1", kind: "Status", metadata: {}, ...fields };
+export function madeUpStatus(fields?: Partial<Status>): Status {
+  return { apiVersion: "v1", kind: "Status", metadata: {}, status: "Success", ...fields };
 }

@@ -106,6 +106,11 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
 }
 
+/** Whether a CRD could serve this resource: its group must have a dot. */
+export function mayBeCustom({ apiVersion }: Resource): boolean {
+  return apiVersion.includes(".");
+}
+
 /** Whether this is the core Namespace, which deletes unlike any other kind. */
 export function isNamespace({ apiVersion, kind }: { apiVersion: string; kind: string }): boolean {
   return kind === "Namespace" && apiVersion === "v1";

@@ -1,12 +1,6 @@
-// Built on zod's core: the wrappers of zod/mini would add 1.5 kB to every bundle.
-import {
-  $ZodCustom,
-  $ZodNullable,
-  $ZodObject,
-  $ZodOptional,
-  $ZodString,
-  type $ZodType,
-} from "zod/v4/core";
+// Built on zod's core, with one type of our own for the leaves. zod/mini's wrappers and its string,
+// number, array and nullish types would add 2.4 kB to every bundle.
+import { $ZodObject, $ZodType } from "zod/v4/core";
 import { isRecord } from "./json.ts";
 import type { Schema } from "./resource.ts";
 import type { Status } from "./types.ts";
@@ -20,29 +14,39 @@ function object(shape: Record<string, $ZodType>): $ZodType {
   return new $ZodObject({ type: "object", shape });
 }
 
-function nullish(innerType: $ZodType): $ZodType {
-  const nullable = new $ZodNullable({ type: "nullable", innerType });
-  return new $ZodOptional({ type: "optional", innerType: nullable });
+/** A value that passes `test` and then `inner`. Unless `required`, it may be missing or `null`. */
+function field(
+  expected: string,
+  test: (value: unknown) => boolean,
+  { required, inner }: { required?: boolean; inner?: $ZodType } = {},
+): $ZodType {
+  const type = new $ZodType({ type: "custom" });
+  if (!required) type._zod.optin = "optional";
+  type._zod.run = (payload, context) => {
+    const input = payload.value;
+    if (!required && (input ?? null) === null) return payload;
+    if (!test(input)) payload.issues.push({ code: "invalid_type", expected, input });
+    return inner?._zod.run(payload, context) ?? payload;
+  };
+  return type;
 }
 
-function maybe(expected: string, fn: (value: unknown) => boolean): $ZodType {
-  const error = (): string => `expected ${expected}`;
-  return nullish(new $ZodCustom({ type: "custom", check: "custom", fn, error }));
-}
-
-const string = new $ZodString({ type: "string" });
-const text = nullish(string);
-const records = maybe("a list of objects", (list) => Array.isArray(list) && list.every(isRecord));
+const isString = (value: unknown): boolean => typeof value === "string";
+const text = field("string", isString);
+const maybe = (inner: $ZodType): $ZodType => field("", () => true, { inner });
+const listOf = (items: string, test: (item: unknown) => boolean): $ZodType =>
+  field(`a list of ${items}`, (list) => Array.isArray(list) && list.every(test));
+const records = listOf("objects", isRecord);
 
 // These check the fields that the client acts on. Their output is thrown away.
 
 /** A Status, once `isStatus` has recognised it. */
 export const STATUS: Schema = object({
-  status: maybe("Success or Failure", (status) => status === "Success" || status === "Failure"),
-  code: maybe("number", Number.isInteger),
+  status: field("Success or Failure", (status) => status === "Success" || status === "Failure"),
+  code: field("number", Number.isInteger),
   reason: text,
   message: text,
-  details: nullish(object({ name: text, kind: text, uid: text, causes: records })),
+  details: maybe(object({ name: text, kind: text, uid: text, causes: records })),
 });
 
 const metadata = {
@@ -50,20 +54,19 @@ const metadata = {
   namespace: text,
   resourceVersion: text,
   deletionTimestamp: text,
-  finalizers: maybe(
-    "a list of strings",
-    (list) => Array.isArray(list) && list.every((item) => typeof item === "string"),
-  ),
+  finalizers: listOf("strings", isString),
 };
 
 /** Any stored object. */
-export const STORED: Schema = object({ metadata: object({ ...metadata, name: string }) });
+export const STORED: Schema = object({
+  metadata: object({ ...metadata, name: field("string", isString, { required: true }) }),
+});
 
 /** What may have no name: a bookmark, or the answer to a review such as TokenReview. */
 export const UNNAMED: Schema = object({ metadata: object(metadata) });
 
 /** A list, apart from what its items hold. */
 export const LIST: Schema = object({
-  metadata: nullish(object({ resourceVersion: text, continue: text })),
+  metadata: maybe(object({ resourceVersion: text, continue: text })),
   items: records,
 });

@@ -71,6 +71,11 @@ Deno.test("a wrong answer to a read or a dry run does not claim that anything to
       [(api) => api.list(), json(configMap()), "ConfigMapList"],
       [(api) => api.list(), listOf([{ metadata: {} }]), "items.0.metadata.name"],
       [(api) => api.list(), listOf([null]), "items"],
+      [
+        (api) => api.list(),
+        json({ apiVersion: "v1", kind: "SecretList", items: [{ metadata: { name: "a" } }] }),
+        "Secret",
+      ],
       [(api) => api.list(), listOf([{ ...configMap(), kind: "Secret" }]), "Secret"],
       [(api) => api.delete("a", { dryRun: true }), new Response("OK"), "not JSON"],
     ]
@@ -95,6 +100,7 @@ Deno.test("every form of refusal is an ApiError with the code and the cause", as
       [json({ error: "blocked" }, 400), 400, "blocked"],
       [json(failureStatus(403, "Forbidden")), 403, "Forbidden"],
       [json(success({ status: "Failure", message: "broken" })), 500, "broken"],
+      [json(success({ status: undefined, code: 504 })), 504, "may have taken effect"],
       [
         new Response(null, { status: 307, headers: { location } }),
         307,

@@ -30,6 +30,7 @@ clockTest(
         lost,
         hang,
         ...open,
+        () => failure(503, "No", {}, { "retry-after": "-1" }),
         () => failure(504, "Timeout", {}, { "retry-after": "1" }),
       ]
     ) {

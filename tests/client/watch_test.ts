@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertRejects, assertStrictEquals } from "@std/assert";
 import { ApiError, ResponseError, WaitTimeoutError } from "../../mod.ts";
+import { ConfigMap } from "../../src/kinds/mod.ts";
 import { clockTest } from "../support/clock.ts";
 import {
   configMap,
@@ -74,6 +75,33 @@ clockTest("after a 410 it yields what changed meanwhile, deletions included", as
       "ADDED uid-born",
     ]);
   }
+});
+
+clockTest("a deletion is found even if the caller has changed the object", async () => {
+  const events = mock([listOf([at(1, "a")]), stream([EXPIRED]), listOf([])]).api.watch();
+  (await events.next()).value.object.metadata.namespace = "copy";
+  assertEquals(await take(events, 1), ["DELETED uid-a"]);
+});
+
+clockTest("what a callback throws ends the watch, even if it looks like an outage", async () => {
+  const error = await assertRejects(() => mock([failure(500, "No")]).api.delete("a"));
+  const events = mock([listOf([])]).api.watch({ onSync: () => Promise.reject(error) });
+  assertStrictEquals(await assertRejects(() => events.next()), error);
+});
+
+clockTest("a list that is cut short, or a token that is out of reach, is retried", async () => {
+  let asked = 0;
+  const token = () => ++asked === 3 ? Promise.reject(new Error("down")) : "token";
+  const answers = [new Response('{"kind":'), listOf([]), stream([line("ADDED", at(11, "a"))])];
+  assertEquals(await take(mock(answers, { token }).api.watch(), 1), ["ADDED uid-a"]);
+  assertEquals(asked, 4);
+});
+
+clockTest("attempts are counted up through slow failures of both lists and watches", async () => {
+  const answers = [lost, hang, listOf([]), hang, hang, stream([line("ADDED", at(11, "a"))])];
+  const attempts = [];
+  await take(mock(answers).api.watch({ onRetry: (_, { attempt }) => attempts.push(attempt) }), 1);
+  assertEquals(attempts, [1, 2, 3, 4]);
 });
 
 clockTest("a 410 is thrown where the caller gave the version", async () => {
@@ -201,4 +229,21 @@ clockTest("a wait after a mere acceptance looks for itself", async () => {
     stream([line("DELETED", at(11, "a"))]),
   ]);
   assertEquals((await api.delete("a", { wait: true })).state, "gone");
+});
+
+clockTest(
+  "a proxy's 404 is no deletion, and the error says that the delete was accepted",
+  async () => {
+    const page = () => new Response("404 page not found", { status: 404 });
+    for (const apiVersion of ["v1", "example.com/v1"]) {
+      const { kube } = mock([new Response(""), page, page]);
+      const waiting = () => kube.api({ ...ConfigMap, apiVersion }).delete("a", { wait: true });
+      await assertRejects(waiting, ApiError, "The delete was accepted");
+    }
+  },
+);
+
+clockTest("a wait times out even if its test never answers", async () => {
+  const { api } = mock([listOf([at(1, "a")])]);
+  await assertRejects(() => api.waitUntil("a", hang, { timeoutMs: 200 }), WaitTimeoutError);
 });

@@ -104,6 +104,14 @@ export const DELETE_CASES = {
     }
   },
 
+  async "a dry run that would drop the last finalizer says gone"({ api }) {
+    await api(ConfigMap).create(named("a", { finalizers: ["orphan"] }));
+    const options = { propagationPolicy: "Background" };
+    assertEquals((await api(ConfigMap).delete("a", { ...options, dryRun: true })).state, "gone");
+    assertEquals((await api(ConfigMap).delete("a", options)).state, "gone");
+    assertEquals(await api(ConfigMap).find("a"), undefined);
+  },
+
   async "a proxy that drops DELETE bodies loses neither a dry run nor a uid"(context) {
     const maps = context.api(ConfigMap);
     const [old, successor] = await succeeded(maps, named("a"));

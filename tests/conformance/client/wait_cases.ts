@@ -48,11 +48,13 @@ export const WAIT_CASES = {
   },
 
   async "a successor counts as gone, and so does a name that is not there"({ api }) {
-    const [old] = await succeeded(api(ConfigMap), named("a"));
+    const [old, successor] = await succeeded(api(ConfigMap), named("a"));
     await api(ConfigMap).waitUntilGone(old);
     await api(ConfigMap).waitUntilGone("never");
     const wrong = api(defineResource({ ...ConfigMap, plural: "configmapz" }));
-    await assertRejects(() => wrong.waitUntilGone("a"), ApiError, "does not serve");
+    for (const target of ["a", successor]) {
+      await assertRejects(() => wrong.waitUntilGone(target), ApiError, "does not serve");
+    }
   },
 
   async "a timeout names the finalizers, the grace period and the time"({ api }) {

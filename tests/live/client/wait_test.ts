@@ -42,6 +42,17 @@ clusterSuite("a wait on a real server", { real: true }, {
   "polls where RBAC allows get alone": pollsWith(["get", "delete"]),
   "polls where RBAC allows list but not watch": pollsWith(["get", "list", "delete"]),
 
+  async "does not take a version that is no longer served for a deletion"({ api, kube }) {
+    const crd = crdOf();
+    const [v1] = crd.spec.versions;
+    const objects = api(await installCrd(kube, crd));
+    const object = await objects.create(held("a"));
+    const versions = [{ ...v1, served: false }, { ...v1, name: "v2", storage: false }];
+    await api(CustomResourceDefinition).patch(crd.metadata.name, { spec: { versions } });
+    await eventually(() => assertRejects(() => objects.list()));
+    await assertRejects(() => objects.waitUntilGone(object), ApiError, "does not serve");
+  },
+
   async "ends when the object's CRD is removed"(context) {
     const crd = crdOf();
     const resource = await installCrd(context.kube, crd);
