@@ -28,7 +28,7 @@ export function fullName({ plural, group }: Named): string {
 
 /** The `details` that name one object. */
 export function detailsOf({ group, plural }: Named, name: string): StatusDetails {
-  return { name: name || undefined, group: group || undefined, kind: plural };
+  return { name: name || undefined, group: group || undefined, kind: plural || undefined };
 }
 
 export function badRequest(message: string): Refusal {
@@ -68,8 +68,8 @@ export function invalid({ kind, group }: Named, name: string, causes: StatusCaus
 }
 
 /** For a request's options, such as `DeleteOptions`. */
-export function invalidOptions(kind: string, cause: StatusCause): Refusal {
-  return invalid({ kind, group: "meta.k8s.io", plural: kind }, "", [cause]);
+export function invalidOptions(kind: string, ...causes: StatusCause[]): Refusal {
+  return invalid({ kind, group: "meta.k8s.io", plural: kind }, "", causes);
 }
 
 export function notModelled(what: string): Refusal {

@@ -80,7 +80,8 @@ function finalize(state: State, name: string): void {
   const read = (): Held => hold(state, state.store.get("namespaces", undefined, name)!);
   const left = empty(state, name);
   const unreachable = delegatedVersions(state);
-  const found = obstacles(left, unreachable);
+  // While it waits for pods, the real controller counts nothing as remaining.
+  const found = obstacles(left[0]?.served.store === "pods" ? [] : left, unreachable);
   let held = read();
   const conditions = ALL_WELL.reduce((conditions, [type, ...well]) => {
     const [reason, message] = found[type] || well;

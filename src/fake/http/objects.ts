@@ -13,7 +13,7 @@ import {
 import { metadataOnly } from "../rules/convert.ts";
 import type { OpenWatch } from "../state/state.ts";
 import { type Call, existing, type Outcome, stored } from "../verbs/call.ts";
-import { create, requireNamespace } from "../verbs/create.ts";
+import { create } from "../verbs/create.ts";
 import { deleteWarnings, remove } from "../verbs/delete.ts";
 import { flag, isDryRun, readDeleteOptions } from "../verbs/delete_options.ts";
 import { evict } from "../verbs/evict.ts";
@@ -76,12 +76,8 @@ function onObject(call: Call, request: Incoming): Outcome {
   if (subresource && !/^(status|scale|eviction|finalize)$/.test(subresource)) {
     throw notModelled(`${served.plural}/${subresource}`);
   }
-  const put = (verb: typeof replace): Outcome => {
-    const write = writing(call, request, "UpdateOptions");
-    const body = bodyOf(request);
-    requireNamespace(call);
-    return verb(write, body);
-  };
+  const put = (verb: typeof replace): Outcome =>
+    verb(writing(call, request, "UpdateOptions"), bodyOf(request));
   const change = (verb: typeof patch): Outcome => {
     const given = patchOf(call, request);
     return verb(writing(call, request, "PatchOptions"), given);

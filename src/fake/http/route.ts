@@ -15,13 +15,19 @@ import {
 } from "./discovery.ts";
 import type { Target } from "./objects.ts";
 import { type Incoming, negotiate } from "./request.ts";
-import { json, plainText } from "./respond.ts";
+import { json, plainText, refused } from "./respond.ts";
 
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 const baseOf = (apiVersion: string): string =>
   `${groupOf(apiVersion) ? "apis" : "api"}/${apiVersion}`;
-const noSuchPage = (): Response => plainText(404, "404 page not found\n");
+
+/** The 404 for a path: a Status within a built-in group, and plain text anywhere else. */
+function notServed([root, group]: string[]): Response {
+  const builtIn = root === "api" ||
+    (root === "apis" && [...builtinKinds().values()].some((it) => it.group === group));
+  return builtIn ? refused(noSuchResource()) : plainText(404, "404 page not found\n");
+}
 
 function segmentsOf({ pathname }: URL): string[] {
   try {
@@ -72,7 +78,7 @@ function document(state: State, request: Incoming, segments: string[]): Response
   ) {
     throw notModelled(`/${path}`);
   }
-  return noSuchPage();
+  return notServed(segments);
 }
 
 /** The objects that a request is about, or else its answer. */
@@ -96,12 +102,9 @@ export function route(state: State, request: Incoming): Target | Response {
   if (rest[0] === "namespaces" && rest.length > 2 && !ofNamespace) [, namespace, ...rest] = rest;
   const [plural, name = "", subresource, ...more] = rest;
   const served = state.registry.get(apiVersion, plural);
-  const builtIn = served ? !served.custom : [...builtinKinds().values()]
-    .some(({ group }) => group === groupOf(apiVersion));
   const misplaced = served?.namespaced ? !namespace && !!name : namespace !== undefined;
   if (!served || misplaced || (more.length && subresource !== "proxy")) {
-    if (builtIn) throw noSuchResource();
-    return noSuchPage();
+    return notServed(served?.custom ? [] : segments);
   }
   for (const part of [namespace, name]) {
     const fault = part && NAME_RULES.segment(part);

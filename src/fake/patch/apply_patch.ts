@@ -129,6 +129,6 @@ export function applyPatch(
   const { changed, removed } = difference(before, merged, shape);
   if (!force) refuseConflicts(others, changed);
   disown(others, changed, removed);
-  const time = last && equal(before, merged) ? last.time : writer.time;
+  const time = equal(before, merged) ? last?.time : writer.time;
   return withOwners(merged, [...others, { ...writer, time, operation: "Apply", fields }]);
 }

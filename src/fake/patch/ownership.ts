@@ -8,7 +8,7 @@ export interface Writer {
   manager: string;
   apiVersion: string;
   subresource?: string;
-  time: string;
+  time?: string;
 }
 
 /** An entry of `managedFields`, with its fields as a set. */

@@ -35,7 +35,8 @@ function inheritLabels({ metadata, spec }: Loose): void {
 
 /** By a kind's full name. Each changes the freshly decoded object that it is given. */
 export const DEFAULTS: Record<string, (object: Loose) => void> = {
-  pods({ spec }) {
+  pods({ spec, status }) {
+    for (const condition of status.conditions ?? []) fill(condition, { lastProbeTime: null });
     defaultPodSpec(spec);
     spec.enableServiceLinks ??= true;
   },

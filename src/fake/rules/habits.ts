@@ -20,15 +20,36 @@ function qosClass({ containers = [], initContainers = [] }: Loose): string {
   return fixed ? "Guaranteed" : "Burstable";
 }
 
+/** A pod's spec with the tolerations that admission gives every pod. */
+function tolerant(spec: Loose): Loose {
+  const given: Loose[] = spec.tolerations ?? [];
+  const effect = "NoExecute";
+  const added = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"]
+    .filter((key) =>
+      !given.some((it) => (it.key || key) === key && (it.effect || effect) === effect)
+    )
+    .map((key) => ({ key, operator: "Exists", effect, tolerationSeconds: 300 }));
+  return { ...spec, tolerations: [...given, ...added] };
+}
+
 function immutableData(object: Loose, old?: Loose): StatusCause[] {
   return ["immutable", "data", "binaryData"]
     .filter((key) => old?.immutable && !equal(object[key], old[key]))
     .map((key) => forbiddenField(key, "field is immutable when `immutable` is set"));
 }
 
-function replicaCauses({ spec: { replicas } }: Loose): StatusCause[] {
-  if (!(replicas < 0)) return [];
-  return [invalidField("spec.replicas", replicas, "must be greater than or equal to 0")];
+/** For a count of replicas, in a workload or in its Scale. */
+export function replicaCauses({ spec }: Loose): StatusCause[] {
+  if (!(spec.replicas < 0)) return [];
+  return [invalidField("spec.replicas", spec.replicas, "must be greater than or equal to 0")];
+}
+
+function workloadCauses(object: Loose, old?: Loose): StatusCause[] {
+  const { selector = null } = object.spec;
+  const moved = old && !equal(selector, old.spec.selector ?? null);
+  return moved
+    ? [invalidField("spec.selector", selector, "field is immutable")]
+    : replicaCauses(object);
 }
 
 /** By a kind's full name. */
@@ -36,25 +57,18 @@ export const HABITS: Record<string, Habits> = {
   configmaps: { causes: immutableData },
   secrets: { causes: immutableData },
   replicationcontrollers: { causes: replicaCauses },
-  "deployments.apps": { causes: replicaCauses },
-  "replicasets.apps": { causes: replicaCauses },
-  "statefulsets.apps": { causes: replicaCauses },
+  "daemonsets.apps": { causes: workloadCauses },
+  "deployments.apps": { causes: workloadCauses },
+  "replicasets.apps": { causes: workloadCauses },
+  "statefulsets.apps": { causes: workloadCauses },
   pods: {
     created(pod) {
-      const { spec } = pod;
-      for (const key of ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"]) {
-        const tolerations: Loose[] = spec.tolerations ??= [];
-        const covers = (it: Loose): boolean =>
-          (it.key || key) === key && (it.effect || "NoExecute") === "NoExecute";
-        if (tolerations.some(covers)) continue;
-        tolerations.push({ key, operator: "Exists", effect: "NoExecute", tolerationSeconds: 300 });
-      }
-      spec.priority ??= 0;
-      spec.preemptionPolicy ??= "PreemptLowerPriority";
+      const spec = { priority: 0, preemptionPolicy: "PreemptLowerPriority", ...pod.spec };
+      pod.spec = tolerant(spec);
       pod.status = { phase: "Pending", qosClass: qosClass(spec), ...pod.status };
     },
     updated(pod, { spec: { priority, preemptionPolicy }, status: { qosClass } }) {
-      pod.spec = { priority, preemptionPolicy, ...pod.spec };
+      pod.spec = tolerant({ priority, preemptionPolicy, ...pod.spec });
       pod.status = { qosClass, ...pod.status };
     },
   },
@@ -69,6 +83,7 @@ export const HABITS: Record<string, Habits> = {
     },
   },
   "jobs.batch": {
+    causes: workloadCauses,
     created({ metadata, spec }) {
       if (spec.manualSelector) return;
       const { name, uid } = metadata;

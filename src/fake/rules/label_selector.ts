@@ -28,8 +28,9 @@ function fail(why: string): never {
 
 /** Reads a label selector, or refuses it with the server's 400. */
 export function parseLabelSelector(text: string): Requirement[] {
-  // The server stops reading at a NUL.
-  const tokens = (text.split("\0")[0].match(TOKEN) ?? []).reverse();
+  // To the server a NUL ends the token before it, and with none there it ends the selector.
+  const [read] = text.replace(/(?<=[^ \t\r\n\0])\0/g, " ").split("\0");
+  const tokens = (read.match(TOKEN) ?? []).reverse();
   const peek = (): string | undefined => tokens[tokens.length - 1];
   const accept = (token: string): boolean => peek() === token && !!tokens.pop();
   const expected = (what: string): never => fail(`found '${peek() ?? ""}', expected: ${what}`);

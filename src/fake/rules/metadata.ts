@@ -73,7 +73,7 @@ export function metadataCauses(served: Served, metadata: Loose): StatusCause[] {
     ...faultAt(
       "generateName",
       generateName,
-      generateName && nameFault(generateName.replace(/(?<=.)-$/, "a")),
+      generateName && nameFault(generateName.replace(/.-$/, "a")),
     ),
     ...name
       ? faultAt("name", name, nameFault(name))

@@ -31,7 +31,7 @@ export interface Facts {
   strictFinalizers?: boolean;
   /** Its default propagation policy is Orphan. */
   orphans?: boolean;
-  /** A DELETE adds no finalizer for the propagation policy. */
+  /** A DELETE gives it no finalizer for a propagation policy. */
   ignoresPolicy?: boolean;
   /** A DELETE answers with the object even where that is gone. */
   answersItself?: boolean;

@@ -1,17 +1,26 @@
 // What all verbs share: the request as they see it, and how its body becomes an object.
 import { isRecord } from "../../wire/json.ts";
+import { groupOf } from "../../wire/resource.ts";
 import type { StatusCause } from "../../wire/types.ts";
 import type { Writer } from "../patch/ownership.ts";
-import { badRequest, fullName, invalid, notFound, type Refusal } from "../refusals.ts";
+import {
+  badRequest,
+  fullName,
+  invalid,
+  invalidField,
+  notFound,
+  type Refusal,
+} from "../refusals.ts";
 import { convert } from "../rules/convert.ts";
 import { DEFAULTS } from "../rules/defaults.ts";
 import { HABITS } from "../rules/habits.ts";
 import { metadataCauses, metadataChangeCauses } from "../rules/metadata.ts";
 import { decode, type Findings } from "../schema/decode.ts";
+import type { Shape } from "../schema/shape.ts";
 import { schemaCauses } from "../schema/validate.ts";
 import type { Served } from "../state/served.ts";
 import type { State } from "../state/state.ts";
-import { type Loose, own, timestamp } from "../values.ts";
+import { equal, type Loose, own, timestamp } from "../values.ts";
 
 /** One request for a kind's objects, from a client or from a controller. */
 export interface Call {
@@ -54,9 +63,16 @@ export function writerOf({ state, served, manager, subresource }: Call): Writer 
   return { manager, apiVersion: served.apiVersion, subresource, time: timestamp(state.now) };
 }
 
+function zeroOf({ type, fields, omitEmpty, default: value }: Shape): unknown {
+  if (type === "list" && !omitEmpty) return [];
+  if (!fields || value === undefined) return value;
+  const zeros = [...fields].map(([key, field]) => [key, zeroOf(field)]);
+  return Object.fromEntries(zeros.filter(([, zero]) => zero !== undefined));
+}
+
 /** A kind's object with nothing set. */
 export function blankOf({ shape, custom }: BodyType): Loose {
-  return custom ? { metadata: {} } : decode({}, shape, { unknown: [], mistyped: [] });
+  return custom ? { metadata: {} } : zeroOf({ ...shape, default: {} }) as Loose;
 }
 
 /** A checked copy of a body. `refuse` makes the error for one that is malformed. */
@@ -68,11 +84,18 @@ export function readBody(
 ): Loose {
   const cannot = (why: string): Refusal =>
     refuse(`the body cannot be handled as a ${kind} in version "${apiVersion}": ${why}`);
-  if (!isRecord(body)) throw cannot("it is not an object");
+  const given = body === null ? {} : body;
+  if (!isRecord(given)) throw cannot("it is not an object");
   const found: Findings = { unknown: [], mistyped: [] };
-  const object = decode(body, shape, found);
+  const object = decode(given, shape, found);
   if (found.mistyped.length) throw cannot(found.mistyped.join(", "));
   if (custom && !object.kind) throw cannot("Object 'Kind' is missing");
+  if (custom && object.kind !== kind) {
+    const named = { kind: object.kind, group: groupOf(apiVersion), plural: "" };
+    throw invalid(named, object.metadata.name, [
+      invalidField("kind", object.kind, `must be ${kind}`),
+    ]);
+  }
   if ((object.kind || kind) !== kind) throw cannot(`it is a ${object.kind}`);
   if ((object.apiVersion || (custom ? "" : apiVersion)) !== apiVersion) {
     throw refuse(
@@ -87,7 +110,9 @@ export function readBody(
   if (call.fieldValidation !== "Ignore") { for (const text of unknown) call.warnings.push(text); }
   const { metadata = {} } = object;
   for (const key in metadata) if (metadata[key] === "") delete metadata[key];
-  return Object.assign({ kind, apiVersion }, { ...object, kind, apiVersion });
+  // Both forms ask to forget the owners, and only this one outlives decoding.
+  if (equal((given as Loose).metadata?.managedFields, [])) metadata.managedFields = [{}];
+  return { ...{ kind, apiVersion } as Loose, ...object, kind, apiVersion };
 }
 
 /** A checked copy of a body that holds the call's kind, with its defaults and its namespace. */
@@ -112,6 +137,13 @@ export function readObject(call: Call, body: unknown, refuse?: (why: string) => 
   return object;
 }
 
+/** An object that was stored before its schema grew stricter may stay as it is. */
+function newSchemaCauses({ shape }: Served, object: Loose, old?: Loose): StatusCause[] {
+  const causes = schemaCauses(object, shape);
+  const known = old && causes.length ? schemaCauses(old, shape) : [];
+  return causes.filter((cause) => !known.some((it) => equal(it, cause)));
+}
+
 /** Refuses an object that the server would not store. `old` is given for an update. */
 export function validate(served: Served, object: Loose, old?: Loose): void {
   const changes = old ? metadataChangeCauses(old.metadata, object.metadata) : [];
@@ -121,7 +153,9 @@ export function validate(served: Served, object: Loose, old?: Loose): void {
     // The server checks an update's metadata once for all kinds, and once more for this one.
     ...changes,
     ...own(HABITS, fullName(served))?.causes?.(object, old) ?? [],
-    ...schemaCauses(object, served.shape),
+    ...newSchemaCauses(served, object, old),
   ];
-  if (causes.length) throw invalid(served, object.metadata.name ?? "", causes);
+  // Events of both groups are the core kind inside the server.
+  const group = served.store === "events" ? "" : served.group;
+  if (causes.length) throw invalid({ ...served, group }, object.metadata.name ?? "", causes);
 }

@@ -8,17 +8,12 @@ import { blankOf, type Call, type Outcome, readObject, validate, writerOf } from
 
 const NAMESPACES = { group: "", plural: "namespaces", kind: "Namespace" };
 
-/** Refuses a write in a namespace that does not exist, and gives that namespace. */
-export function requireNamespace({ state, namespace }: Call): Loose | undefined {
-  const found = namespace ? state.store.get("namespaces", undefined, namespace) : undefined;
-  if (namespace && !found) throw notFound(NAMESPACES, namespace);
-  return found;
-}
-
 /** Refuses a create in a namespace that is missing or terminating. */
-export function admitCreate(call: Call, name: string): void {
-  const { served, namespace } = call;
-  if (!requireNamespace(call)?.metadata.deletionTimestamp) return;
+export function admitCreate({ state, served, namespace }: Call, name: string): void {
+  if (!namespace) return;
+  const home = state.store.get("namespaces", undefined, namespace);
+  if (!home) throw notFound(NAMESPACES, namespace);
+  if (!home.metadata.deletionTimestamp) return;
   const why =
     `unable to create new content in namespace ${namespace} because it is being terminated`;
   const message = `namespace ${namespace} is being terminated`;
@@ -70,11 +65,7 @@ export function insert(call: Call, draft: Loose): Outcome {
     call,
     withMeta(draft, {
       uid: undefined,
-      resourceVersion: undefined,
       creationTimestamp: undefined,
-      deletionTimestamp: undefined,
-      deletionGracePeriodSeconds: undefined,
-      selfLink: undefined,
       generation: served.generation ? undefined : draft.metadata.generation || undefined,
     }),
   );
@@ -83,33 +74,26 @@ export function insert(call: Call, draft: Loose): Outcome {
 
 /** Stores a new object as its sender's. */
 export function createFrom(call: Call, object: Loose): Outcome {
-  const draft = withMeta(withoutStatus(call, object), {
+  const { served } = call;
+  const draft = withoutStatus(call, object);
+  // A status that the server itself gave is nobody's.
+  const blank = { ...blankOf(served), ...draft !== object && { status: draft.status } };
+  return insert(call, trackUpdate(blank, draft, served.shape, writerOf(call)));
+}
+
+/** POST to a collection. Unlike a create by PUT or by apply, it drops the deletion fields. */
+export function create(call: Call, body: unknown): Outcome {
+  const object = withMeta(readObject(call, body), {
     deletionTimestamp: undefined,
     deletionGracePeriodSeconds: undefined,
+    selfLink: undefined,
   });
-  const blank = {
-    ...blankOf(call.served),
-    ...call.served.store !== "nodes" && statusOf(call, draft),
-  };
-  return insert(call, trackUpdate(blank, draft, call.served.shape, writerOf(call)));
-}
-
-/** The status that the server itself gave a new object, which nobody owns. */
-function statusOf({ served }: Call, { status }: Loose): Loose | undefined {
-  return served.subresources.includes("status") ? { status } : undefined;
-}
-
-/** POST to a collection. */
-export function create(call: Call, body: unknown): Outcome {
-  const object = readObject(call, body);
-  if (Number(object.metadata.resourceVersion) > 0 && !call.dryRun) {
-    // The server finds this last, so any other fault comes first.
-    try {
-      createFrom({ ...call, dryRun: true }, object);
-    } catch (error) {
-      if ((error as Refusal).status?.code !== 409) throw error;
-    }
-    throw new Refusal(500, undefined, "resourceVersion should not be set on objects to be created");
+  if (!Number(object.metadata.resourceVersion) || call.dryRun) return createFrom(call, object);
+  // Only storage objects to a resourceVersion, so every fault but a taken name comes first.
+  try {
+    createFrom({ ...call, dryRun: true }, object);
+  } catch (error) {
+    if ((error as Refusal).status?.code !== 409) throw error;
   }
-  return createFrom(call, object);
+  throw new Refusal(500, undefined, "resourceVersion should not be set on objects to be created");
 }

@@ -4,7 +4,7 @@ import { FOREGROUND, ORPHAN } from "../rules/metadata.ts";
 import type { Served } from "../state/served.ts";
 import { CRDS } from "../state/state.ts";
 import { equal, type Loose, timestamp, withCondition, withMeta } from "../values.ts";
-import { type Call, existing, type Outcome } from "./call.ts";
+import { blankOf, type Call, existing, type Outcome } from "./call.ts";
 import type { DeleteOptions } from "./delete_options.ts";
 
 export const CRD_CLEANUP = "customresourcecleanup.apiextensions.k8s.io";
@@ -37,24 +37,27 @@ export function checkPreconditions(call: Call, object: Loose, options: DeleteOpt
 /** An object's finalizers, with the one that the propagation policy calls for. */
 function finalizersFor(served: Served, { metadata }: Loose, options: DeleteOptions): string[] {
   const finalizers: string[] = metadata.finalizers ?? [];
-  if (served.ignoresPolicy && served.store !== CRDS) return finalizers;
+
   const { orphanDependents, propagationPolicy } = options;
   const isPolicy = (name: string): boolean => name === ORPHAN || name === FOREGROUND;
   const present = finalizers.find(isPolicy);
   let wanted = present ?? (served.orphans ? ORPHAN : undefined);
   if (orphanDependents !== undefined) wanted = orphanDependents ? ORPHAN : undefined;
   if (propagationPolicy) wanted = { Orphan: ORPHAN, Foreground: FOREGROUND }[propagationPolicy];
+  if (served.ignoresPolicy && served.store !== CRDS) wanted = undefined;
   if (wanted === present) return finalizers;
   return [...finalizers.filter((name) => !isPolicy(name)), ...wanted ? [wanted] : []];
 }
 
 function markContainer({ state, served }: Call, object: Loose, options: DeleteOptions): Loose {
   const isCrd = served.store === CRDS;
+  // For a Namespace alone, not to orphan means to delete in the foreground.
+  const policy = options.orphanDependents === false ? { propagationPolicy: "Foreground" } : options;
   const marked = withMeta(object, {
     deletionTimestamp: timestamp(state.now),
     finalizers: isCrd
       ? [...new Set([...object.metadata.finalizers ?? [], CRD_CLEANUP])]
-      : finalizersFor(served, object, options),
+      : finalizersFor(served, object, policy),
   });
   if (!isCrd) return { ...marked, status: { ...object.status, phase: "Terminating" } };
   const conditions = withCondition(object.status.conditions, {
@@ -124,8 +127,17 @@ export function remove(call: Call, options: DeleteOptions): Outcome {
   // A pod is marked before it goes, even with no time to stop.
   const graceful = served.store === "pods" && old.metadata.deletionGracePeriodSeconds !== 0;
   const last = graceful ? save(marked) : old;
-  if (dryRun && (graceful || old.metadata.finalizers)) {
-    return { code: 200, body: withMeta(last, { finalizers }) };
+  if (!graceful && old.metadata.finalizers) {
+    // Where the policy drops the last finalizer, the server goes on with a blank for the object.
+    const { kind, apiVersion } = served;
+    if (dryRun) {
+      return { code: 200, body: { kind, apiVersion, ...!served.custom && blankOf(served) } };
+    }
+    if (options.preconditions?.resourceVersion) {
+      const why = "StorageError: invalid object, Precondition failed: ResourceVersion in " +
+        `precondition: , ResourceVersion in object meta: ${old.metadata.resourceVersion}`;
+      throw conflict(served, name, why);
+    }
   }
   if (!dryRun) store.remove(served, old);
   if (served.answersItself) {

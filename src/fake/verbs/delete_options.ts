@@ -36,14 +36,15 @@ export function isDryRun(kind: string, dryRun: string[] = []): boolean {
 /** Refuses options that the server does not take. */
 export function checkDeleteOptions(options: DeleteOptions): DeleteOptions {
   const { propagationPolicy: policy, orphanDependents, gracePeriodSeconds: grace } = options;
+  const causes = [];
   if (policy !== undefined && orphanDependents !== undefined) {
     const why = "orphanDependents and deletionPropagation cannot be both set";
-    throw invalidOptions("DeleteOptions", invalidField("propagationPolicy", policy, why));
+    causes.push(invalidField("propagationPolicy", policy, why));
   }
   if (policy !== undefined && !POLICIES.includes(policy)) {
-    const cause = unsupportedField("propagationPolicy", policy, [...POLICIES, "nil"]);
-    throw invalidOptions("DeleteOptions", cause);
+    causes.push(unsupportedField("propagationPolicy", policy, [...POLICIES, "nil"]));
   }
+  if (causes.length) throw invalidOptions("DeleteOptions", ...causes);
   isDryRun("DeleteOptions", options.dryRun);
   return { ...options, gracePeriodSeconds: grace === undefined ? grace : Number(grace) };
 }
@@ -56,8 +57,8 @@ export function readDeleteOptions(query: URLSearchParams, body: unknown): Delete
       propagationPolicy: query.get("propagationPolicy") ?? undefined,
       orphanDependents: flag(query, "orphanDependents"),
       preconditions: {
-        uid: query.get("uid") ?? undefined,
-        resourceVersion: query.get("resourceVersion") ?? undefined,
+        uid: query.get("uid") || undefined,
+        resourceVersion: query.get("resourceVersion") || undefined,
       },
       dryRun: query.getAll("dryRun"),
     });

@@ -76,10 +76,7 @@ export function evict(call: Call, body: unknown): Outcome {
     throw badRequest("name in URL does not match name in Eviction object");
   }
   const pod = existing(call);
-  const options = checkDeleteOptions({
-    ...call.dryRun && { dryRun: ["All"] },
-    ...eviction.deleteOptions,
-  });
+  const options = { ...call.dryRun && { dryRun: ["All"] }, ...eviction.deleteOptions };
   const dryRun = !!options.dryRun?.length;
   chargeBudget(call, pod, dryRun);
   checkPreconditions(call, pod, options);
@@ -94,6 +91,6 @@ export function evict(call: Call, body: unknown): Outcome {
     const marked = { ...pod, status: { ...pod.status, conditions } };
     if (!equal(pod, marked)) state.store.put(served, marked);
   }
-  remove(call, { ...options, preconditions: undefined });
+  remove(call, checkDeleteOptions({ ...options, preconditions: undefined }));
   return { code: 201, body: madeUpStatus({ status: "Success", code: 201 }) };
 }

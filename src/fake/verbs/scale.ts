@@ -1,12 +1,15 @@
 // The scale subresource: a view of one number in a workload or a custom object.
+import { difference } from "../patch/field_set.ts";
 import { mergePatch } from "../patch/merge_patch.ts";
-import { badRequest, invalid, invalidField } from "../refusals.ts";
+import { disown, ownersOf, trackUpdate, withOwners } from "../patch/ownership.ts";
+import { badRequest, invalid } from "../refusals.ts";
+import { replicaCauses } from "../rules/habits.ts";
 import { formatLabelSelector, requirementsOf } from "../rules/label_selector.ts";
 import { builtinShape } from "../schema/builtin.ts";
 import { type Loose, valueAt } from "../values.ts";
-import { type BodyType, type Call, existing, type Outcome, readBody } from "./call.ts";
+import { type BodyType, type Call, existing, type Outcome, readBody, writerOf } from "./call.ts";
 import { apply, invalidPatch, type Patch, PATCH_TYPES, patched, readConfig } from "./patch.ts";
-import { checkUid, checkVersion, update } from "./update.ts";
+import { checkUid, checkVersion, commit } from "./update.ts";
 
 const SCALE: BodyType = {
   apiVersion: "autoscaling/v1",
@@ -42,9 +45,9 @@ function changeOf(call: Call, { metadata, spec }: Loose): Loose {
   if (metadata.name !== call.name) throw badRequest("the name of the Scale is not that on the URL");
   checkUid(call, metadata.uid);
   checkVersion(call, existing(call), metadata.resourceVersion);
-  if (replicas < 0) {
-    const cause = invalidField("spec.replicas", replicas, "must be greater than or equal to 0");
-    throw invalid({ kind: "Scale", group: "autoscaling", plural: "" }, call.name, [cause]);
+  const causes = replicaCauses({ spec: { replicas } });
+  if (causes.length) {
+    throw invalid({ kind: "Scale", group: "autoscaling", plural: "" }, call.name, causes);
   }
   const steps: string[] = call.served.scale!.specReplicasPath.split(".").slice(1);
   return steps.reduceRight((value, key) => ({ [key]: value }), replicas);
@@ -54,10 +57,19 @@ export function getScale(call: Call): Outcome {
   return { code: 200, body: scaleOf(call, existing(call)) };
 }
 
+/** The server tracks the Scale's owners, and so none where the number had none, or becomes 0. */
 function setScale(call: Call, scale: Loose): Outcome {
+  const { shape } = call.served;
   const old = existing(call);
-  const { body } = update(call, old, mergePatch(old, changeOf(call, scale)) as Loose);
-  return { code: 200, body: scaleOf(call, body) };
+  const next = mergePatch(old, changeOf(call, scale)) as Loose;
+  const owners = ownersOf(old) ?? [];
+  const { changed } = difference(old, next, shape);
+  const owned = owners.some(({ fields }) => [...changed].some((path) => fields.has(path)));
+  disown(owners, changed);
+  const tracked = owned && scale.spec.replicas
+    ? trackUpdate(old, next, shape, { ...writerOf(call), time: undefined })
+    : withOwners(next, owners);
+  return { code: 200, body: scaleOf(call, commit(call, old, tracked).body) };
 }
 
 export function replaceScale(call: Call, body: unknown): Outcome {

@@ -104,9 +104,8 @@ export function update(call: Call, old: Loose, next: Loose): Outcome {
 /** PUT of an object, its status, or a Namespace's finalizers. */
 export function replace(call: Call, body: unknown): Outcome {
   const object = readObject(call, body);
-  const { served, subresource } = call;
-  const missing = !stored(call);
-  if (!missing || !served.custom) checkUid(call, object.metadata.uid);
-  if (missing && served.createsOnUpdate && !subresource) return createFrom(call, object);
-  return update(call, existing(call), object);
+  const creates = !stored(call) && call.served.createsOnUpdate && !call.subresource;
+  const old = creates ? undefined : existing(call);
+  checkUid(call, object.metadata.uid);
+  return old ? update(call, old, object) : createFrom(call, object);
 }
