@@ -26,6 +26,10 @@ export interface ConnectOptions extends Partial<ClientOptions> {
 }
 
 function checkConnectOptions(options: ConnectOptions): void {
+  // A string in place of the options may be a whole kubeconfig, and is not to be quoted.
+  if (typeof options === "string") {
+    refuse("connect: the options must be an object, such as { kubeconfig } or { kubeconfigText }");
+  }
   checkOptions("connect", options, {
     kubeconfig: TEXT,
     kubeconfigText: ANY,
@@ -90,15 +94,12 @@ function plainOptions(profile: Profile, options: ConnectOptions): Partial<Client
  * A kubeconfig that is broken, or has a setting that this runtime cannot honour, is a `UsageError`.
  * The client reuses its connections, and does not keep the process alive while it is idle.
  */
-export function connect(options: ConnectOptions = {}): Promise<Client> {
-  return new Promise((resolve) => resolve(clientFor(options)));
-}
-
-function clientFor(options: ConnectOptions): Client {
+export async function connect(options: ConnectOptions = {}): Promise<Client> {
   checkConnectOptions(options);
   const { kubeconfig: _path, kubeconfigText: _text, context: _context, signal, ...rest } = options;
   signal?.throwIfAborted();
-  let profile = withOverrides(findProfile(options), options);
+  let profile = withOverrides(await findProfile(options), options);
+  signal?.throwIfAborted();
   const server = serverOf(profile);
   if (server.protocol === "http:") profile = overPlainHttp(profile, server, options.onWarning);
   const namespace = options.namespace ?? (profile.namespace || undefined);

@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { onAbort } from "../client/time.ts";
+import { passOnBackpressure, shareReference } from "./deno_tls.ts";
 import { endpointOf } from "./proxy.ts";
 import { builtin } from "./system.ts";
 import { openTunnel } from "./tunnel.ts";
@@ -71,7 +72,10 @@ export async function dial(route: Route, pems: Pems, signal?: AbortSignal): Prom
       await openTunnel(first, proxy, server);
       socket = open(server, route, pems, first);
       if (socket !== first) await ready(server);
+      if (socket !== first && proxy.protocol === "https:") shareReference(socket, first);
     }
+    passOnBackpressure(first);
+    if (socket !== first) passOnBackpressure(socket);
     return socket;
   } catch (error) {
     destroy();

@@ -37,11 +37,14 @@ export function readPem(entry: PemHolder, field: PemField): string | undefined {
 
 /** Refuses a certificate and key that TLS cannot use, before a handshake fails obscurely. */
 export function checkKeyPair(origin: string, cert: string, key: string): void {
+  const { createPrivateKey, X509Certificate } = builtin("crypto");
+  let problem = "the key is not the certificate's";
   try {
-    builtin("tls").createSecureContext({ cert, key });
+    if (new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) return;
   } catch (error) {
-    refuse(`${origin}: the client certificate and key cannot be used: ${(error as Error).message}`);
+    problem = (error as Error).message;
   }
+  refuse(`${origin}: the client certificate and key cannot be used: ${problem}`);
 }
 
 /** The base64 of a text's UTF-8. */

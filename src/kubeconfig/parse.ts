@@ -1,7 +1,6 @@
 import { refuse, show } from "../wire/check.ts";
-import { decodeText, parseDocuments } from "../wire/yaml.ts";
+import { firstDocument } from "./document.ts";
 import { type Shaped, shaped } from "./shape.ts";
-import { MAX_BYTES } from "./system.ts";
 
 const CLUSTER = {
   "server": "string",
@@ -73,24 +72,13 @@ export interface Kubeconfig {
   contexts: Map<string, Context>;
 }
 
-/** The first document of a YAML or JSON text. */
-export function firstDocument(input: string | Uint8Array, source: string): unknown {
-  let text: string;
-  try {
-    text = typeof input === "string" ? input : decodeText(input);
-  } catch (error) {
-    refuse(`${source}: ${(error as Error).message}`);
-  }
-  return parseDocuments(text, { source, maxBytes: MAX_BYTES })[0]?.value;
-}
-
 /** Reads one kubeconfig. Only its types are checked here, since most of its entries go unused. */
-export function parseKubeconfig(
+export async function parseKubeconfig(
   input: string | Uint8Array,
   source: string,
   folder?: string,
-): Kubeconfig {
-  const file = shaped(firstDocument(input, source), FILE, source);
+): Promise<Kubeconfig> {
+  const file = shaped(await firstDocument(input, source), FILE, source);
   if ((file.kind || "Config") !== "Config" || (file.apiVersion || "v1") !== "v1") {
     refuse(`${source} is not a kubeconfig, which has "apiVersion: v1" and "kind: Config"`);
   }

@@ -64,7 +64,7 @@ export function pluginIdentity(user: User, cluster: Cluster, timeoutMs: number):
     const cancelTimer = after(limitMs, () => stop.abort(`did not finish in ${limitMs} ms`));
     try {
       const output = await runPlugin({ ...exec, title, env, interactive, signal: stop.signal });
-      return cached = parseCredential(output, exec.apiVersion, title);
+      return cached = await parseCredential(output, exec.apiVersion, title);
     } catch (error) {
       // A plugin that has worked is set up right. Its failure may pass, and must not end a watch.
       throw cached ? new NetworkError((error as Error).message) : error;

@@ -1,8 +1,9 @@
 import { refuse, show } from "../wire/check.ts";
 import { isRecord, stringifyJson } from "../wire/json.ts";
+import { firstDocument } from "./document.ts";
 import { bearerOf, type Identity } from "./identity.ts";
 import { base64, checkKeyPair, readPem } from "./material.ts";
-import { type Cluster, firstDocument } from "./parse.ts";
+import type { Cluster } from "./parse.ts";
 import { shaped } from "./shape.ts";
 
 const CREDENTIAL = {
@@ -42,15 +43,12 @@ export function execInfo(apiVersion: string, interactive: boolean, cluster?: Clu
 }
 
 /** Reads a plugin's output. No error quotes it, since it may hold a credential. */
-export function parseCredential(
+export async function parseCredential(
   output: Uint8Array,
   apiVersion: string,
   title: string,
-): Credential {
-  let value: unknown;
-  try {
-    value = firstDocument(output, title);
-  } catch { /* Refused below. */ }
+): Promise<Credential> {
+  const value = await firstDocument(output, title).catch(() => undefined);
   if (!isRecord(value) || (value.kind ?? "ExecCredential") !== "ExecCredential") {
     const what = output.length ? "something that is not" : "nothing instead of";
     refuse(`${title} printed ${what} an ExecCredential`);

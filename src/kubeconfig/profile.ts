@@ -41,10 +41,10 @@ function defaultPaths(): string[] {
 }
 
 /** The merged kubeconfig, if there is any, and in words where it was looked for. */
-function load(choice: Choice): { config?: Kubeconfig; where: string } {
+async function load(choice: Choice): Promise<{ config?: Kubeconfig; where: string }> {
   if (choice.kubeconfigText !== undefined) {
     const where = "kubeconfigText";
-    return { config: parseKubeconfig(choice.kubeconfigText, where), where };
+    return { config: await parseKubeconfig(choice.kubeconfigText, where), where };
   }
   if (!hasSystem()) unsupported("a kubeconfig file or a service account");
   const paths = choice.kubeconfig ? [choice.kubeconfig] : defaultPaths();
@@ -53,7 +53,7 @@ function load(choice: Choice): { config?: Kubeconfig; where: string } {
   for (const path of paths) {
     const bytes = (choice.kubeconfig ? readFile : findFile)(path, "the kubeconfig");
     if (!bytes) continue;
-    const next = parseKubeconfig(bytes, path, dirname(resolve(path)));
+    const next = await parseKubeconfig(bytes, path, dirname(resolve(path)));
     config = config ? merge(config, next) : next;
   }
   const where = paths.map(showPath).join(", ") || "KUBECONFIG or HOME, which name no file";
@@ -101,8 +101,8 @@ function ofContext(
 }
 
 /** Finds the cluster and the user in the order that kubectl does, with no default server. */
-export function findProfile(choice: Choice): Profile {
-  const { config, where } = load(choice);
+export async function findProfile(choice: Choice): Promise<Profile> {
+  const { config, where } = await load(choice);
   const name = choice.context ?? config?.current;
   if (name) return ofContext(config, name, where, choice);
   if (choice.server) return { cluster: { origin: "connect" }, user: { origin: "connect" } };

@@ -3,7 +3,7 @@ import type { Route } from "./dial.ts";
 import type { Identity, IdentitySource } from "./identity.ts";
 import type { HeaderLists } from "./impersonation.ts";
 import { responseOf } from "./response.ts";
-import { createTransport, type Message, type Reply } from "./transport.ts";
+import { createTransport, isStream, type Message, type Reply } from "./transport.ts";
 
 /** All that a kubeconfig says of how to talk to a server. */
 export interface Settings {
@@ -54,7 +54,7 @@ export function createSession({ route, authority, identity, impersonation }: Set
       throw error;
     }
     const isSame = second.authorization === first.authorization && second.cert === first.cert;
-    if (isSame || (typeof body === "object" && "getReader" in body)) return reply;
+    if (isSame || isStream(body)) return reply;
     reply.incoming.destroy();
     return send(second);
   };
@@ -66,7 +66,7 @@ export function fetchOver(session: Session, compress: boolean): Fetch {
     const headers = init.headers as Record<string, string>;
     const signal = init.signal ?? undefined;
     let body = (init.body ?? undefined) as Message["body"];
-    if (typeof body === "object" && !(body instanceof Uint8Array) && !("getReader" in body)) {
+    if (typeof body === "object" && !(body instanceof Uint8Array) && !isStream(body)) {
       const encoded = new Response(body);
       const type = encoded.headers.get("content-type");
       if (type) headers["content-type"] ??= type;

@@ -1,4 +1,10 @@
-import type { Agent, IncomingMessage, OutgoingHttpHeaders, RequestOptions } from "node:http";
+import type {
+  Agent,
+  ClientRequest,
+  IncomingMessage,
+  OutgoingHttpHeaders,
+  RequestOptions,
+} from "node:http";
 import type { Socket } from "node:net";
 import { onAbort } from "../client/time.ts";
 import { dial, isForwarded, type Pems, type Route } from "./dial.ts";
@@ -38,11 +44,28 @@ function newAgent(route: Route, pems: Pems): Agent {
   return agent;
 }
 
+const NOT_ASCII = /[^ -~]/;
+
+/** Whether a body is a stream, which can be sent only once. */
+export function isStream(body: unknown): body is ReadableStream<Uint8Array> {
+  return typeof body === "object" && !!body && "getReader" in body;
+}
+
+function sendBody(request: ClientRequest, body: Message["body"]): void {
+  if (!isStream(body)) return void request.end(body);
+  const source = builtin("stream").Readable.fromWeb(body as never);
+  request.on("close", () => source.destroy());
+  source.on("error", (error) => request.destroy(error)).pipe(request);
+}
+
 function exchange(options: RequestOptions, message: Message): Promise<Reply> {
   const { method, body, signal } = message;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = builtin("http").request(options);
+    // Deno sends any request again when a reused connection breaks, a write too, if it sees this.
+    const isReused = request.reusedSocket;
+    request.reusedSocket = false;
     let answered: IncomingMessage | undefined;
     const forget = onAbort(signal, () => {
       reject(signal!.reason);
@@ -64,18 +87,15 @@ function exchange(options: RequestOptions, message: Message): Promise<Reply> {
       forget();
       // The server may have closed an idle connection, or may have read the request and then
       // failed. The two look alike, so only a read is sent again.
-      const stale = request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
+      const stale = isReused && (error.code === "ECONNRESET" || error.code === "EPIPE");
       if (stale && method === "GET" && !body && !message.headers.upgrade) {
         resolve(exchange(options, message));
       } else reject(error);
     });
-    if (typeof body === "object" && "getReader" in body) {
-      const { pipeline, Readable } = builtin("stream");
-      pipeline(Readable.fromWeb(body as never), request, (error) => error && reject(error));
-    } else {
-      // With a string, Node would write the headers as UTF-8 too, and not as the bytes they are.
-      request.end(typeof body === "string" ? builtin("buffer").Buffer.from(body) : body);
-    }
+    // Deno would write a header's bytes as UTF-8 if it sent them together with the body.
+    if (body && NOT_ASCII.test(Object.values(message.headers).join())) {
+      request.write("", "latin1", (error) => error || sendBody(request, body));
+    } else sendBody(request, body);
   });
 }
 
@@ -101,7 +121,7 @@ export function createTransport(route: Route): Transport {
     const headers: OutgoingHttpHeaders = { host: route.server.host, ...message.headers };
     if (proxyLogin) headers["proxy-authorization"] = proxyLogin;
     // Without either, Node sends the body of a DELETE in a way that the server does not read.
-    if (typeof body === "object" && "getReader" in body) headers["transfer-encoding"] = "chunked";
+    if (isStream(body)) headers["transfer-encoding"] = "chunked";
     else if (body) headers["content-length"] = builtin("buffer").Buffer.byteLength(body);
     const path = forwarded ? route.server.origin + message.path : message.path;
     return exchange(

@@ -80,9 +80,11 @@ export async function openSocket(config: Config, request: SocketRequest): Promis
       return new Response();
     } catch (error) {
       // A standard WebSocket hides why it was refused. Without the upgrade, the same request
-      // starts nothing, and gets the same refusal or else a 400.
+      // starts nothing, and gets the same refusal, or else one that asks for the upgrade.
       const probe = await plain(url, init).catch(() => undefined);
-      if (probe && probe.status > 400) return probe;
+      const isRefusal = probe && probe.status >= 400 &&
+        (probe.status > 400 || !/upgrade/i.test(await probe.clone().text()));
+      if (isRefusal) return probe;
       await probe?.body?.cancel();
       throw error;
     }

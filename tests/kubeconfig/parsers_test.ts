@@ -1,0 +1,124 @@
+import { assert, assertEquals, assertInstanceOf, assertThrows } from "@std/assert";
+import * as fc from "fast-check";
+import { UsageError } from "../../mod.ts";
+import { impersonationHeaders } from "../../src/kubeconfig/impersonation.ts";
+import { parseKubeconfig } from "../../src/kubeconfig/parse.ts";
+import { parseCredential } from "../../src/kubeconfig/plugin_credential.ts";
+import { bypasses, isLoopback } from "../../src/kubeconfig/proxy.ts";
+
+const check = (property) => fc.assert(property, { seed: 3, numRuns: 300 });
+
+/** `sample`, with any one of its values replaced by any JSON. */
+function damaged(sample) {
+  if (typeof sample !== "object") return fc.jsonValue();
+  const inside = Object.keys(sample).map((key) =>
+    damaged(sample[key]).map((value) => Object.assign(structuredClone(sample), { [key]: value }))
+  );
+  return fc.oneof(fc.jsonValue(), { arbitrary: fc.oneof(...inside), weight: 4 });
+}
+
+async function resultOrRefusal(read) {
+  try {
+    return await read();
+  } catch (error) {
+    assertInstanceOf(error, UsageError);
+    assert(error.message.startsWith("source") && !error.message.includes("secret-"), error.message);
+  }
+}
+
+Deno.test("any kubeconfig is read with the right types, or refused without its secrets", async () => {
+  const user = {
+    token: "secret-token",
+    "as-user-extra": { a: ["b"] },
+    exec: { args: ["secret-arg"] },
+  };
+  const files = damaged({ "current-context": "a", users: [{ name: "a", user }] }).map((file) =>
+    JSON.stringify(file)
+  );
+  await check(fc.asyncProperty(fc.oneof(files, files, fc.uint8Array()), async (input) => {
+    const config = await resultOrRefusal(() => parseKubeconfig(input, "source"));
+    for (const { token = "", exec, "as-user-extra": extra = {} } of config?.users.values() ?? []) {
+      const texts = [token, ...exec?.args ?? [], ...Object.values(extra).flat()];
+      assert(texts.every((text) => typeof text === "string"));
+    }
+  }));
+});
+
+Deno.test("any output of a plugin is a usable credential, or refused without its secrets", async () => {
+  const status = { token: "secret-token", expirationTimestamp: "2030-01-01T00:00:00Z" };
+  await check(
+    fc.asyncProperty(
+      damaged({ apiVersion: "v", kind: "ExecCredential", status }),
+      async (output) => {
+        const bytes = new TextEncoder().encode(JSON.stringify(output));
+        const credential = await resultOrRefusal(() => parseCredential(bytes, "v", "source"));
+        if (credential) {
+          assert(/^Bearer [ -~]+$/.test(credential.authorization) && !isNaN(credential.expiry));
+        }
+      },
+    ),
+  );
+});
+
+Deno.test("any extra key makes a valid header, from which the server gets it back", () => {
+  check(fc.property(fc.string({ unit: "grapheme" }), (key) => {
+    const [name] = Object.keys(
+      impersonationHeaders({ as: "jo", "as-user-extra": { [key]: ["a"] } }),
+    );
+    assert(new Headers({ [name]: "a" }).has(name));
+    assertEquals(
+      decodeURIComponent(name),
+      `impersonate-extra-${key.replace(/[A-Z]/g, (c) => c.toLowerCase())}`,
+    );
+  }));
+  assertThrows(() => impersonationHeaders({ as: "jo", "as-groups": ["a\n"] }), UsageError);
+});
+
+Deno.test("NO_PROXY is read as Go reads it", () => {
+  for (
+    const [host, covering, others] of [
+      ["a.example", ["*", "a.example", "EXAMPLE", ".example", "*.example", "x, a.example:443 ,"], [
+        "",
+        ",",
+        ".a.example",
+        "xample",
+        "a.example:80",
+        ":443",
+        "a.*",
+      ]],
+      ["10.1.2.3:6443", ["10.1.2.3", "10.1.2.3:6443", "10.0.0.0/8", "0.0.0.0/0"], [
+        "10.1.2.3:443",
+        "2.3",
+        "10.2.0.0/16",
+        "10.0.0.0/33",
+        "::/0",
+      ]],
+      ["[fd00::1]", ["fd00:0::1", "[fd00::1]:443", "fd00::/8"], [
+        "fd00::2",
+        "[fd00::1]:80",
+        "0.0.0.0/0",
+      ]],
+    ]
+  ) {
+    const server = new URL(`https://${host}`);
+    assertEquals([...covering, ...others].filter((list) => bypasses(server, list)), covering);
+  }
+  const entry = fc.string({ unit: fc.constantFrom(..."[]:/.*,%01f", "10.1.2.3", "::", "eth0") });
+  check(
+    fc.property(
+      fc.constantFrom("10.1.2.3", "[::2]", "f.f"),
+      entry,
+      (host, list) => bypasses(new URL(`https://${host}`), `${list},*`),
+    ),
+  );
+});
+
+Deno.test("only this machine's own names count as loopback", () => {
+  const [own, others] = [["localhost", "127.9.0.1", "127.1", "[::1]", "[::ffff:127.0.0.1]"], [
+    "localhost.example",
+    "127.0.0.1.example",
+    "128.0.0.1",
+    "[::2]",
+  ]];
+  assertEquals([...own, ...others].filter((host) => isLoopback(new URL(`http://${host}`))), own);
+});

@@ -1,0 +1,128 @@
+import { assert, assertEquals, assertMatch, assertThrows } from "@std/assert";
+import { Buffer } from "node:buffer";
+import { PassThrough } from "node:stream";
+import * as fc from "fast-check";
+import { encodeFrame, frameReader, OPCODE } from "../../src/kubeconfig/frames.ts";
+import { OpenWebSocket } from "../../src/kubeconfig/web_socket.ts";
+import { denoRuntime } from "../support/program.ts";
+import { configOf, withLab } from "./lab.ts";
+
+const noSanitizers = { sanitizeOps: false, sanitizeResources: false };
+const SIZES = [0, 1, 125, 126, 127, 65535, 65536, 70000];
+
+function serverFrame(first, payload) {
+  const { length } = payload;
+  const size = length < 126
+    ? [length]
+    : length < 2 ** 16
+    ? [126, length >> 8, length]
+    : [127, 0, 0, 0, 0, 0, length >> 16, length >> 8, length];
+  return Buffer.concat([Buffer.from([first, ...size]), payload]);
+}
+
+Deno.test("messages arrive whole however they are fragmented and chunked", () => {
+  const messages = fc.array(fc.array(fc.constantFrom(...SIZES), { minLength: 1, maxLength: 3 }), {
+    maxLength: 4,
+  });
+  const property = fc.property(
+    messages,
+    fc.array(fc.constantFrom(1, 2, 3, 9)).map((steps) => [...steps, 5000]),
+    (messages, steps) => {
+      const parts = messages.map((sizes) => sizes.map((size, i) => Buffer.alloc(size, i + 1)));
+      const bytes = Buffer.concat(parts.flatMap((parts) =>
+        parts.flatMap((
+          part,
+          i,
+        ) => [
+          serverFrame((i ? 0 : 2) | (i === parts.length - 1 ? 0x80 : 0), part),
+          serverFrame(0x89, Buffer.from("hi")),
+        ])
+      ));
+      const frames = [];
+      const read = frameReader(2 ** 20, (frame) => frames.push(frame));
+      for (let at = 0, i = 0; at < bytes.length; i++) {
+        read(bytes.subarray(at, at += steps[i % steps.length]));
+      }
+      const data = frames.filter(({ opcode }) => opcode === OPCODE.binary);
+      assertEquals([data.length, frames.length], [
+        parts.length,
+        parts.length + parts.flat().length,
+      ]);
+      assert(data.every(({ payload }, i) => Buffer.concat(parts[i]).equals(payload)));
+    },
+  );
+  fc.assert(property, { seed: 7, numRuns: 100 });
+});
+
+Deno.test("a broken or oversized frame is refused, and any bytes give frames or that error", () => {
+  const frames = [[0x80, 0], [0x02, 0, 0x82, 0], [0xc2, 0], [0x83, 0], [0x09, 0], [0x82, 0x80], [
+    0x82,
+    101,
+  ], [0x82, 127, ...Array(8).fill(255)]];
+  for (const bytes of frames) {
+    assertThrows(() => frameReader(100, () => {})(new Uint8Array(bytes)), Error, "the server sent");
+  }
+  fc.assert(
+    fc.property(fc.uint8Array(), (bytes) => {
+      try {
+        frameReader(100, ({ payload }) => assert(payload.length <= 100))(bytes);
+      } catch (error) {
+        assertMatch(error.message, /^the server sent/);
+      }
+    }),
+    { seed: 7 },
+  );
+});
+
+Deno.test(
+  "Deno's own server reads messages of each size, and a plain answer is no WebSocket",
+  noSanitizers,
+  async () => {
+    const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+      if (request.url.includes("/plain/")) return new Response("hello");
+      const { socket, response } = Deno.upgradeWebSocket(request);
+      socket.onmessage = ({ data }) => socket.send(data);
+      return response;
+    });
+    await withLab(denoRuntime(), async (lab) => {
+      lab.write(
+        ".kube/config",
+        configOf({ cluster: { server: `http://127.0.0.1:${server.addr.port}` } }),
+      );
+      await lab.run(async ({ assertEquals, assertMatch, connect, exec, failure }, sizes) => {
+        const kube = await connect();
+        const { webSocket } = kube[Symbol.for("kubefetch.config")]();
+        const socket = await webSocket(kube.server, { protocols: ["a"], headers: {} });
+        let deliver;
+        socket.addEventListener("message", ({ data }) => deliver(data));
+        for (const size of sizes) {
+          const sent = new Uint8Array(size).map((_, i) => i);
+          socket.send(sent);
+          assertEquals(
+            String([...await new Promise((resolve) => deliver = resolve)]),
+            String(sent),
+          );
+        }
+        socket.close();
+        assertMatch((await failure(exec(kube, "plain", ["ls"]))).message, /200, not a WebSocket/);
+      }, { arg: SIZES });
+    }).finally(() => server.shutdown());
+  },
+);
+
+Deno.test("a server that stops answering pings is given up on", async () => {
+  let pings = 0;
+  const write = (frame) => pings += frame[0] === encodeFrame(OPCODE.ping, [])[0];
+  const socket = Object.assign(new PassThrough(), { write, setTimeout: () => socket });
+  const webSocket = new OpenWebSocket(socket, "", 1);
+  webSocket.addEventListener("message", () => {});
+  const { code, reason } = await new Promise((resolve) =>
+    webSocket.addEventListener("close", resolve)
+  );
+  assertEquals([code, reason, pings, socket.destroyed], [
+    1006,
+    "the server no longer answers pings",
+    12,
+    true,
+  ]);
+});

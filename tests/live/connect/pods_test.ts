@@ -1,0 +1,178 @@
+// logs, exec and portForward through real API servers, to a stand-in for the kubelet.
+import { assertEquals, assertMatch, assertRejects } from "@std/assert";
+import { join } from "node:path";
+import { createClient, NetworkError } from "../../../mod.ts";
+import { bundle } from "../../../scripts/bundle.ts";
+import { startControlPlane } from "../../../scripts/control_plane/mod.ts";
+import { kubectlPath, NEWEST } from "../../../scripts/control_plane/programs.ts";
+import { npmTool, toolPath } from "../../../scripts/tools.ts";
+import { exec } from "../../../src/pods/mod.ts";
+import { assertAllPassed } from "../../pods/cases.ts";
+import { registerKubelet, startKubelet } from "../../pods/kubelet/mod.ts";
+import { launchWorkerd } from "../../runtimes/workerd.ts";
+import { allRuntimes, denoRuntime, runCommand, runProgram } from "../../support/program.ts";
+import { cuttingProxy } from "../../support/proxy.ts";
+
+function onCluster(name, version, use) {
+  Deno.test(name, { sanitizeOps: false, sanitizeResources: false }, async (t) => {
+    const kubectl = await kubectlPath();
+    const plane = await startControlPlane({ version });
+    const kubelet = await startKubelet({ kubectl });
+    try {
+      const { server, token, fetch, dir } = plane;
+      await registerKubelet(createClient({ server, token, fetch }), kubelet);
+      const where = { dir, env: { KUBECONFIG: plane.kubeconfig } };
+      await use(t, { plane, kubectl, where, minor: Number(version.split(".")[1]) });
+    } finally {
+      kubelet.stop();
+      await plane.stop();
+    }
+  });
+}
+
+async function throughConnect(runtime, { where, minor }) {
+  const main = ({ connect, runPodCases }, minor) => runPodCases(connect, minor);
+  assertAllPassed(await runProgram(runtime, main, { ...where, arg: minor }));
+}
+
+async function checkWithKubectl({ kubectl, where }) {
+  const run = async (words, input) => {
+    const { code, stdout, stderr } = await runCommand([kubectl, ...words.split(" ")], {
+      ...where,
+      input,
+    });
+    return [code, stdout, stderr];
+  };
+  assertEquals(await run("logs web"), [0, "one\n\ntwo 🙂\r\nthree\n", ""]);
+  assertEquals(await run("logs web --tail=1"), [0, "three\n", ""]);
+  assertEquals(await run("logs web --previous"), [0, "crashed\n", ""]);
+  assertEquals(await run("exec web -- echo hi"), [0, "hi\n", ""]);
+  assertEquals(await run("exec -i web -- cat", "typed"), [0, "typed", ""]);
+  assertEquals(await run("exec web -- exit 3"), [
+    3,
+    "out",
+    "errcommand terminated with exit code 3\n",
+  ]);
+  assertMatch((await run("exec web -- nothing"))[2], /executable file not found/);
+
+  const args = ["port-forward", "--address=127.0.0.1", "web", ":8080"];
+  const env = { ...where.env, HOME: where.dir, KUBERNETES_SERVICE_HOST: "" };
+  const child = new Deno.Command(kubectl, { args, env, clearEnv: true, stdout: "piped" }).spawn();
+  try {
+    const { value } = await child.stdout.getReader().read();
+    const [address] = new TextDecoder().decode(value).match(/127\.0\.0\.1:\d+/);
+    assertEquals(await (await fetch(`http://${address}`)).text(), "hello");
+  } finally {
+    child.kill();
+    await child.status;
+  }
+}
+
+/** A program for an edge runtime, in which `report()` runs the cases on a kubeconfig's text. */
+const edgeProgram = (server, { plane, minor }) => `
+  import { connect } from "./src/kubeconfig/mod.ts";
+  import { runPodCases } from "./tests/pods/cases.ts";
+  const text = (more) => \`
+    current-context: edge
+    contexts: [{ name: edge, context: { cluster: edge, user: edge } }]
+    clusters: [{ name: edge, cluster: { server: "${server}", \${more} } }]
+    users: [{ name: edge, user: { token: ${plane.token} } }]\`;
+  async function report() {
+    const refusal = await connect({ kubeconfigText: text("certificate-authority-data: YQ==") }).catch(String);
+    const cases = await runPodCases((more) => connect({ kubeconfigText: text(""), ...more }), ${minor});
+    console.log("REPORT " + JSON.stringify({ refusal, cases }));
+  }`;
+
+function checkEdgeReport(log) {
+  assertMatch(log, /REPORT /);
+  const { refusal, cases } = JSON.parse(log.match(/REPORT (.*\})/)[1]);
+  assertMatch(refusal, /UsageError: This runtime cannot honour certificate-authority-data/);
+  assertAllPassed(cases);
+}
+
+onCluster("pods on the newest server", NEWEST, async (t, cluster) => {
+  const { plane, where, minor } = cluster;
+  await t.step("kubectl takes the stand-in for a kubelet", () => checkWithKubectl(cluster));
+
+  for (const runtime of await allRuntimes(plane.dir)) {
+    await t.step(`through connect() on ${runtime.name}`, () => throughConnect(runtime, cluster));
+    const env = { DENO_CERT: plane.caFile, NODE_EXTRA_CA_CERTS: plane.caFile };
+    const withToken = (main) =>
+      runProgram(runtime, main, {
+        ...where,
+        env,
+        arg: { server: plane.server, token: plane.token, minor },
+      });
+    await t.step(`with a token and the WebSocket of ${runtime.name}`, async () => {
+      if (runtime.name === "Node 20") {
+        const { message } = await withToken(({ createClient, exec, failure }, { server, token }) =>
+          failure(exec(createClient({ server, token }), "web", ["echo"]))
+        );
+        return assertMatch(message, /has no WebSocket: make the client with connect\(\)/);
+      }
+      assertAllPassed(
+        await withToken(({ createClient, runPodCases }, { server, token, minor }) =>
+          runPodCases((more) => createClient({ server, token, ...more }), minor)
+        ),
+      );
+    });
+  }
+
+  await t.step("with a kubeconfig's text in workerd", async () => {
+    const code = await bundle(
+      `${edgeProgram(plane.server, cluster)} export default { test: report };`,
+    );
+    const worker = await launchWorkerd(code, { cwd: plane.dir, caFile: plane.caFile });
+    const timer = setTimeout(worker.stop, 120_000);
+    checkEdgeReport((await worker.exited.finally(() => clearTimeout(timer))).log);
+  });
+
+  await t.step("with a kubeconfig's text in edge-runtime", async () => {
+    const file = join(plane.dir, "edge.js");
+    await Deno.writeTextFile(
+      file,
+      await bundle(`${edgeProgram(plane.server, cluster)} report();`, { format: "iife" }),
+    );
+    const command = [
+      await toolPath("node-lts"),
+      await npmTool("edge-runtime", "dist/cli/index.js"),
+      file,
+    ];
+    const { stdout, stderr } = await runCommand(command, {
+      dir: plane.dir,
+      env: { NODE_EXTRA_CA_CERTS: plane.caFile },
+    });
+    checkEdgeReport(stdout + stderr);
+  });
+
+  await t.step(
+    "with input, the server itself reports success when its kubelet is cut off",
+    async () => {
+      const code = await runProgram(
+        denoRuntime(),
+        async ({ connect, exec }) =>
+          (await exec(await connect(), "web", ["cut"], { stdin: true })).exitCode,
+        where,
+      );
+      const byKubectl = await runCommand([cluster.kubectl, "exec", "web", "--", "cut"], where);
+      assertEquals([code, byKubectl.code], [0, 0]);
+    },
+  );
+
+  await t.step("with input, a cut between the client and the server is an error", async () => {
+    const proxy = await cuttingProxy(plane, () => 100_000);
+    try {
+      const kube = createClient({ server: proxy.server, token: plane.token });
+      const { exitCode } = await exec(kube, "web", ["flood", "8"], { stdin: true });
+      await assertRejects(() => exitCode, NetworkError, "before the exit status");
+    } finally {
+      await proxy.stop();
+    }
+  });
+});
+
+onCluster(
+  "pods on the oldest server",
+  "1.20.3",
+  (_, cluster) => throughConnect(denoRuntime(), cluster),
+);

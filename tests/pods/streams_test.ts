@@ -1,0 +1,54 @@
+// tests/live/connect runs the same cases through real API servers, on each runtime.
+import { assertEquals } from "@std/assert";
+import { configOf, withLab } from "../kubeconfig/lab.ts";
+import { startProxy } from "../kubeconfig/proxies.ts";
+import { denoRuntime } from "../support/program.ts";
+import { assertAllPassed } from "./cases.ts";
+import { startKubelet } from "./kubelet/mod.ts";
+
+function withKubelet(name, use) {
+  Deno.test(name, { sanitizeOps: false, sanitizeResources: false }, async () => {
+    const kubelet = await startKubelet();
+    await withLab(denoRuntime(), async (lab) => {
+      const proxy = await startProxy(lab, kubelet.port);
+      const cluster = {
+        server: `https://127.0.0.1:${kubelet.port}`,
+        "certificate-authority-data": btoa(kubelet.cert),
+        "proxy-url": proxy.url,
+      };
+      lab.write(".kube/config", configOf({ cluster }));
+      await use(lab);
+    }).finally(kubelet.stop);
+  });
+}
+
+withKubelet("logs, exec and portForward work through connect() and a proxy", async (lab) => {
+  assertAllPassed(await lab.run(({ connect, runPodCases }) => runPodCases(connect)));
+});
+
+withKubelet("a log that is cut is an error, after its whole lines", async (lab) => {
+  const seen = await lab.run(async ({ connect, failure, logs }) => {
+    const lines = logs(await connect(), "multi", { container: "cut" });
+    return [(await lines.next()).value, (await failure(lines.next())).name];
+  });
+  assertEquals(seen, ["whole", "NetworkError"]);
+});
+
+withKubelet(
+  "a slow reader holds the command back, and so stays under maxResponseBytes",
+  async (lab) => {
+    const total = await lab.run(async ({ connect, exec, sleep }) => {
+      const { stdout } = await exec(await connect({ maxResponseBytes: 2 ** 22 }), "web", [
+        "flood",
+        "512",
+      ]);
+      let total = 0;
+      for await (const chunk of stdout) {
+        total += chunk.length;
+        await sleep(1);
+      }
+      return total;
+    });
+    assertEquals(total, 2 ** 24);
+  },
+);

@@ -1,0 +1,36 @@
+// The other end of `runProgram`.
+import fs from "node:fs";
+import process from "node:process";
+import { inspect } from "node:util";
+import * as asserts from "@std/assert";
+import * as main from "../../mod.ts";
+import { ConfigMap } from "../../src/kinds/mod.ts";
+import { connect } from "../../src/kubeconfig/mod.ts";
+import * as pods from "../../src/pods/mod.ts";
+import { runPodCases } from "../pods/cases.ts";
+import { eventually, sleep } from "./context.ts";
+
+/** The error of a promise that must reject. `logged` is all that logging it would print. */
+async function failure(promise) {
+  const error = await asserts.assertRejects(() => promise);
+  return { name: error.name, message: error.message, logged: inspect(error, { depth: 9 }) };
+}
+
+const library = {
+  ...asserts,
+  ...main,
+  ...pods,
+  ConfigMap,
+  connect,
+  eventually,
+  failure,
+  fs,
+  runPodCases,
+  sleep,
+};
+const [source, arg] = process.argv.slice(-2);
+let finished = false;
+process.on("exit", () => finished || (process.exitCode = 1));
+const result = await new Function(`return ${source}`)()(library, JSON.parse(arg));
+finished = true;
+console.log(JSON.stringify(result ?? null));
