@@ -2,17 +2,23 @@ import { check, OBJECT, refuse, show } from "../wire/check.ts";
 import { parseJson, stringifyJson } from "../wire/json.ts";
 import { Refusal } from "./refusals.ts";
 import type { State } from "./state/state.ts";
-import type { Loose } from "./values.ts";
+import { type Loose, timestamp } from "./values.ts";
 import { type Call, readObject } from "./verbs/call.ts";
 import { initialize } from "./verbs/create.ts";
 
 const NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
-const namespaceOf = (name: string): Loose => ({
-  apiVersion: "v1",
-  kind: "Namespace",
-  metadata: { name },
-});
+/** A Namespace as the server stores a new one. */
+function namespaceOf(state: State, name: string): Loose {
+  const labels = { "kubernetes.io/metadata.name": name };
+  return {
+    kind: "Namespace",
+    apiVersion: "v1",
+    metadata: { name, uid: state.newUid(), creationTimestamp: timestamp(state.now), labels },
+    spec: { finalizers: ["kubernetes"] },
+    status: { phase: "Active" },
+  };
+}
 
 /** Kinds that others depend on go first, so a test may list its objects in any order. */
 const isFoundation = ({ apiVersion, kind }: Loose): boolean =>
@@ -26,6 +32,8 @@ const isFoundation = ({ apiVersion, kind }: Loose): boolean =>
  */
 export function seed(state: State, objects: readonly unknown[], establish: () => void): void {
   const uids = new Set<string>();
+  const isMissing = (namespace: string): boolean =>
+    !state.store.get("namespaces", undefined, namespace);
 
   function plant(given: Loose): void {
     const served = state.registry.kindOf(given);
@@ -42,7 +50,7 @@ export function seed(state: State, objects: readonly unknown[], establish: () =>
       const { uid } = object.metadata;
       if (uids.has(uid)) refuse(`createFakeCluster: two objects have the uid ${show(uid)}`);
       uids.add(uid);
-      if (namespace) ensureNamespace(namespace);
+      if (namespace && isMissing(namespace)) plant(namespaceOf(state, namespace));
       state.store.put(served, object);
     } catch (cause) {
       if (!(cause instanceof Refusal)) throw cause;
@@ -50,16 +58,15 @@ export function seed(state: State, objects: readonly unknown[], establish: () =>
     }
   }
 
-  function ensureNamespace(name: string): void {
-    if (!state.store.get("namespaces", undefined, name)) plant(namespaceOf(name));
-  }
-
   for (const object of objects) check("createFakeCluster: each of the objects", object, OBJECT);
   // As JSON, so that a Date becomes its text, and nothing is shared with the caller.
   const copies = objects.map((object) => parseJson(stringifyJson(object)) as Loose);
   for (const { metadata } of copies) state.reservedUids.add(metadata?.uid);
   copies.filter(isFoundation).forEach(plant);
-  NAMESPACES.forEach(ensureNamespace);
+  // These need no checks, which are most of the cost of a first start.
+  for (const name of NAMESPACES.filter(isMissing)) {
+    state.store.put(state.registry.get("v1", "namespaces")!, namespaceOf(state, name));
+  }
   establish();
   for (const object of copies) if (!isFoundation(object)) plant(object);
 }

@@ -2,7 +2,7 @@
 import { groupOf } from "../../wire/resource.ts";
 import { badRequest, methodNotAllowed, noSuchResource, notModelled } from "../refusals.ts";
 import { NAME_RULES } from "../rules/names.ts";
-import { builtinKinds } from "../state/served.ts";
+import { BUILT_IN } from "../state/served.ts";
 import type { State } from "../state/state.ts";
 import {
   aggregated,
@@ -25,7 +25,7 @@ const baseOf = (apiVersion: string): string =>
 /** The 404 for a path: a Status within a built-in group, and plain text anywhere else. */
 function notServed([root, group]: string[]): Response {
   const builtIn = root === "api" ||
-    (root === "apis" && [...builtinKinds().values()].some((it) => it.group === group));
+    (root === "apis" && [...BUILT_IN.values()].some((it) => it.group === group));
   return builtIn ? refused(noSuchResource()) : plainText(404, "404 page not found\n");
 }
 

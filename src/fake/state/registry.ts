@@ -1,9 +1,9 @@
 import type { Loose } from "../values.ts";
-import { builtinKinds, kindsOfCrd, type Served } from "./served.ts";
+import { BUILT_IN, kindsOfCrd, type Served } from "./served.ts";
 
 /** The kinds that one cluster serves just now. */
 export class Registry {
-  readonly #served = new Map(builtinKinds());
+  readonly #served = new Map(BUILT_IN);
   /** By `apiVersion/kind`; made when it is first needed. */
   #byKind: Map<string, Served> | undefined;
 
@@ -24,7 +24,7 @@ export class Registry {
   /** Serves a kind. A built-in one stays as it is. */
   add(served: Served): void {
     const key = `${served.apiVersion}/${served.plural}`;
-    if (!builtinKinds().has(key)) this.#served.set(key, served);
+    if (!BUILT_IN.has(key)) this.#served.set(key, served);
     this.#byKind = undefined;
   }
 

@@ -64,21 +64,23 @@ function basics({ apiVersion, kind, plural, namespaced, subresources = [] }: Res
   return { ...named, apiVersion, namespaced, subresources: [...subresources], store, scale: SCALE };
 }
 
-let builtins: Map<string, Served> | undefined;
-
-/** The built-in kinds, by `apiVersion/plural`. */
-export function builtinKinds(): Map<string, Served> {
-  if (builtins) return builtins;
+/** The built-in kinds, by `apiVersion/plural`, in the order of the server's discovery. */
+export const BUILT_IN: ReadonlyMap<string, Served> = (() => {
   const resources = new Map(
     Object.values(kinds).map((it) => [`${it.apiVersion}/${it.plural}`, it]),
   );
-  return builtins = new Map(
+  return new Map(
     Object.entries(FACTS).map(([key, facts]) => {
       const served = { ...basics(resources.get(key)!), ...facts, shape: builtinShape(facts.type!) };
       const converts = served.kind === "Event";
       return [key, { ...served, converts, store: converts ? "events" : served.store }];
     }),
   );
+})();
+
+/** The names by which checks of an object call its kind: Events of both groups are the core one. */
+export function innerKind({ kind, group, store }: Served): Named {
+  return { kind, plural: kind, group: store === "events" ? "" : group };
 }
 
 /** A custom kind. With no schema it takes any fields. */

@@ -18,7 +18,7 @@ import { metadataCauses, metadataChangeCauses } from "../rules/metadata.ts";
 import { decode, type Findings } from "../schema/decode.ts";
 import type { Shape } from "../schema/shape.ts";
 import { schemaCauses } from "../schema/validate.ts";
-import type { Served } from "../state/served.ts";
+import { innerKind, type Served } from "../state/served.ts";
 import type { State } from "../state/state.ts";
 import { equal, type Loose, own, timestamp } from "../values.ts";
 
@@ -155,7 +155,5 @@ export function validate(served: Served, object: Loose, old?: Loose): void {
     ...own(HABITS, fullName(served))?.causes?.(object, old) ?? [],
     ...newSchemaCauses(served, object, old),
   ];
-  // Events of both groups are the core kind inside the server.
-  const group = served.store === "events" ? "" : served.group;
-  if (causes.length) throw invalid({ ...served, group }, object.metadata.name ?? "", causes);
+  if (causes.length) throw invalid(innerKind(served), object.metadata.name ?? "", causes);
 }

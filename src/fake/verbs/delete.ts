@@ -1,7 +1,7 @@
 import { madeUpStatus } from "../../wire/deletion.ts";
 import { conflict, detailsOf, forbidden } from "../refusals.ts";
 import { FOREGROUND, ORPHAN } from "../rules/metadata.ts";
-import type { Served } from "../state/served.ts";
+import { innerKind, type Served } from "../state/served.ts";
 import { CRDS } from "../state/state.ts";
 import { equal, type Loose, timestamp, withCondition, withMeta } from "../values.ts";
 import { blankOf, type Call, existing, type Outcome } from "./call.ts";
@@ -30,7 +30,7 @@ export function checkPreconditions(call: Call, object: Loose, options: DeleteOpt
     const why = `the ${label} in the precondition (${wanted}) does not match the ${label} in ` +
       `record (${actual}). The object might have been ` +
       (key === "uid" ? "deleted and then recreated" : "modified");
-    throw conflict({ ...served, plural: served.kind }, name, why);
+    throw conflict(innerKind(served), name, why);
   }
 }
 
