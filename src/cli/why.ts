@@ -4,9 +4,11 @@ import type { Question } from "./arguments.ts";
 import { abridged, type Branch, drawn, shellLine } from "./text.ts";
 
 /** Two blockers are alike where their trees differ only in which objects they are about. */
-function likeness({ type, message, object, blockers = [] }: Blocker): string {
-  const naming = ["dependent", "content", "instance", "in-use", "grace-period"].includes(type);
-  return `${type} ${naming ? object?.kind : message}(${[...new Set(blockers.map(likeness))]})`;
+function likeness({ type, message, advice, object, blockers = [] }: Blocker): string {
+  const naming = ["dependent", "content", "instance", "in-use"].includes(type);
+  // Each grace period ends at another time, and its advice says whether it has.
+  const own = naming ? object?.kind : type === "grace-period" ? advice : message;
+  return `${type} ${own}(${[...new Set(blockers.map(likeness))]})`;
 }
 
 /** The lines of `kubefetch why`. */

@@ -1,7 +1,7 @@
 import { type Entry, kubectl, labelOf, refOf } from "./entry.ts";
 import { type Inquiry, overdue, unchecked, waitFor } from "./inquiry.ts";
 import { blocks, dependentsByOwner, ownerKind } from "./owners.ts";
-import { isCollected, type Survey } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 import type { Blocker, Unchecked } from "./types.ts";
 
 const COLLECTOR = "the garbage collector in kube-controller-manager";
@@ -12,8 +12,8 @@ function dependentsIn(
   { namespace, namespaced }: { namespace?: string; namespaced?: boolean },
 ): Promise<{ byOwner: Map<string, Entry[]>; gaps: Unchecked[] }> {
   return survey.once(`dependents ${namespaced} ${namespace}`, async () => {
-    const kinds = (await survey.kinds())
-      .filter((kind) => isCollected(kind) && kind.namespaced === (namespaced ?? kind.namespaced));
+    const kinds = (await survey.collectedKinds())
+      .filter((kind) => kind.namespaced === (namespaced ?? kind.namespaced));
     const { items, gaps } = await survey.scan(kinds, (kind) => survey.list(kind, namespace));
     return { byOwner: dependentsByOwner(items.values()), gaps };
   });

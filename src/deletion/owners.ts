@@ -3,13 +3,11 @@ import { resolveKind, UnknownResourceError } from "../discovery/resolve.ts";
 import { KubeError } from "../wire/errors.ts";
 import type { OwnerReference } from "../wire/types.ts";
 import { type Entry, indexBy } from "./entry.ts";
-import { isCollected, type Survey } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 
 /** The dependents of each uid. As for the garbage collector, the uid alone makes one. */
 export function dependentsByOwner(entries: Iterable<Entry>): Map<string, Entry[]> {
-  return indexBy(entries, ({ owners, resource }) => {
-    return owners.length && isCollected(resource) ? owners.map(({ uid }) => uid) : [];
-  });
+  return indexBy(entries, ({ owners }) => owners.map(({ uid }) => uid));
 }
 
 /** Whether `dependent` holds up a foreground delete of `owner`. */

@@ -1,17 +1,16 @@
 import { type Client, configOf } from "../client/client.ts";
-import type { DiscoveredResource } from "../discovery/documents.ts";
 import { checkOptions } from "../wire/check.ts";
 import { DELETE_RULES, type PropagationPolicy } from "../wire/delete_options.ts";
 import { type Cascade, cascade, finalizerPolicy } from "./cascade.ts";
 import { CRDS, type Entry, indexBy, isOf, labelOf, refOf } from "./entry.ts";
-import { type Found, isCollected, Survey } from "./survey.ts";
+import { type Found, isEvent, Survey } from "./survey.ts";
 import { readSubject } from "./target.ts";
 import type { DeletionPlan, DeletionTarget, Unchecked } from "./types.ts";
 import { dataAtRisk } from "./volumes.ts";
 
 /** What {@link planDeletion} takes. */
 export interface PlanOptions {
-  /** The default is that of a `delete` without one: `"Orphan"` for a Job, for one. */
+  /** The default is that of a `delete` without one, such as `"Orphan"` for a Job. */
   propagationPolicy?: PropagationPolicy;
   signal?: AbortSignal;
 }
@@ -20,7 +19,7 @@ const ORPHAN_BY_DEFAULT = ["batch/v1 Job", "v1 ReplicationController", "batch/v1
 
 function policyOf(entry: Entry, asked?: PropagationPolicy): PropagationPolicy {
   const { resource } = entry;
-  if (!isCollected(resource)) return "Background";
+  if (isEvent(resource)) return "Background";
   // The DELETE that marks a CRD takes no policy, nor does one that finds a grace period running,
   // or a Namespace already terminating.
   const deaf = entry.deletionTimestamp
@@ -33,8 +32,8 @@ function policyOf(entry: Entry, asked?: PropagationPolicy): PropagationPolicy {
 
 /** All that could depend on the target: what is in its namespace, or else in the whole cluster. */
 async function candidates(survey: Survey, target: Entry): Promise<Found> {
-  const kinds = (await survey.kinds())
-    .filter((kind) => isCollected(kind) && (kind.namespaced || !target.namespace));
+  const kinds = (await survey.collectedKinds())
+    .filter((kind) => kind.namespaced || !target.namespace);
   return await survey.scan(kinds, async (kind) => {
     const found = await survey.list(kind, target.namespace);
     if (!found.gaps[0]?.forbidden || !kind.namespaced || !isOf(target, "namespaces")) return found;
@@ -52,8 +51,8 @@ async function addUncollected(survey: Survey, { doomed }: Cascade): Promise<Unch
   );
   if (!namespaces.size) return [];
   const [only] = namespaces.size === 1 ? namespaces.keys() : [];
-  const ignored = (kind: DiscoveredResource): boolean => kind.namespaced && !isCollected(kind);
-  const kinds = (await survey.kinds()).filter(ignored);
+  const collected = new Set(await survey.collectedKinds());
+  const kinds = (await survey.kinds()).filter((kind) => kind.namespaced && !collected.has(kind));
   const { items, gaps } = await survey.scan(kinds, (kind) => survey.list(kind, only));
   for (const entry of items.values()) {
     const parent = namespaces.get(entry.namespace!)?.[0].entry;

@@ -20,10 +20,9 @@ export interface Found<T = Entry> {
 /** How many kinds are listed at a time. */
 const WIDTH = 4;
 
-/** Whether the garbage collector follows the owner references of this kind. */
-export function isCollected(resource: DiscoveredResource): boolean {
-  return resource.verbs.includes("watch") &&
-    !/^events(\.events\.k8s\.io)?$/.test(fullName(resource));
+/** Whether this is either of the two groups' Event. */
+export function isEvent(resource: DiscoveredResource): boolean {
+  return /^events(\.events\.k8s\.io)?$/.test(fullName(resource));
 }
 
 /** The reads of one plan or explanation. Each is made once, and a failed one becomes a gap. */
@@ -55,6 +54,15 @@ export class Survey {
     // Both groups serve the same Events, and there may be very many.
     const twin = all.some((kind) => fullName(kind) === "events") && "events.events.k8s.io";
     return all.filter((kind) => fullName(kind) !== twin);
+  }
+
+  /** The kinds whose owner references the garbage collector follows. */
+  async collectedKinds(): Promise<DiscoveredResource[]> {
+    // It means to skip Events, but overlooked their second group until 1.25, when this beta ended.
+    const old = (await this.catalog()).resources
+      .some(({ apiVersion }) => apiVersion === "events.k8s.io/v1beta1");
+    return (await this.kinds())
+      .filter((kind) => kind.verbs.includes("watch") && (old || !isEvent(kind)));
   }
 
   /** The groups whose kinds are unknown. */

@@ -1,5 +1,5 @@
-import type { DiscoveredResource } from "../discovery/documents.ts";
 import { cachedCatalog } from "../discovery/cache.ts";
+import type { DiscoveredResource } from "../discovery/documents.ts";
 import { checkKind, resolveKind, UnknownResourceError } from "../discovery/resolve.ts";
 import { check, NAME, OBJECT, TEXT } from "../wire/check.ts";
 import { hasCode } from "../wire/errors.ts";

@@ -55,12 +55,18 @@ clusterSuite("explainDeletion names the root", { controllers: true }, {
 
   "what is left in a namespace, and what holds each": async ({ kube, api, ns }) => {
     await api(ConfigMap).create(draft("plain"));
+    const withPod = await kube.api(Namespace).create(draft(`${ns}-2`));
+    await kube.api(Pod, `${ns}-2`).create(podOf("pod", { nodeName: "lost-node" }));
+    await kube.api(Namespace).delete(withPod);
     await api(ConfigMap).create(draft("held", [], held));
     await api(await installCrd(kube)).create(draft("widget", [], { finalizers: ["a.io/b"] }));
     const { data } = await kube.api(Namespace).delete(ns);
     await explained(kube, data, [
       `finalizer:kubernetes > content:held > finalizer:${HOLD}`,
       "finalizer:kubernetes > content:widget > finalizer:a.io/b",
+    ]);
+    await explained(kube, withPod, [
+      "finalizer:kubernetes > content:pod > grace-period:pod > node:pod",
     ]);
   },
 
@@ -163,6 +169,23 @@ clusterSuite("explainDeletion with no controllers", {}, {
     await maps.delete(owner, { propagationPolicy: "Orphan" });
     const [dependent] = await explained(kube, owner, ["finalizer:orphan > dependent:dependent"]);
     assertStringIncludes(dependent.advice, "the garbage collector");
+  },
+
+  "counts an ephemeral volume's claim only for the pod that owns it": async (context) => {
+    const { kube, api, minor } = context;
+    // Older servers have no such volumes.
+    if (minor < 23) return;
+    const volumes = [{
+      name: "tmp",
+      ephemeral: { volumeClaimTemplate: { spec: claimOf("").spec } },
+    }];
+    for (const [name, root] of [["owner", "in-use:owner"], ["stranger", "controller"]]) {
+      const pod = await api(Pod).create(podOf(name, { nodeName: "lost-node", volumes }));
+      const claim = claimOf(`${name}-tmp`);
+      if (name === "owner") claim.metadata.ownerReferences = [ownedBy(pod)];
+      const { data } = await api(Claim).delete(await api(Claim).create(claim));
+      await explained(kube, data, [`finalizer:kubernetes.io/pvc-protection > ${root}`]);
+    }
   },
 
   "knows a well-known finalizer only on its own kind": async ({ kube, api }) => {

@@ -4,6 +4,7 @@ import * as kinds from "../../../src/kinds/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { crdOf, eventually, HOLD, installCrd, podOf, randomName } from "../../support/context.ts";
 import {
+  apiOf,
   assertPlansComeTrue,
   claimOf,
   createVolume,
@@ -55,7 +56,7 @@ async function randomGraph({ kube, ns }, seed, prefix) {
 }
 
 clusterSuite("planDeletion equals what then disappears", { controllers: true }, {
-  "for 50 seeded owner graphs under each policy": async (context) => {
+  "for seeded random owner graphs under each policy": async (context) => {
     const targets = [];
     // Old servers have no aggregated discovery, which makes each plan twice as slow.
     const seeds = context.minor < 30 ? 15 : 50;
@@ -154,7 +155,9 @@ clusterSuite("planDeletion equals what then disappears", { controllers: true }, 
     assertEquals(plans.flatMap(({ warnings }) => warnings), []);
   },
 
-  "where an owner is shared, is terminating, or is an Event's": async ({ kube, api, ns }) => {
+  "where an owner is shared, is terminating, or is an Event's": async (
+    { kube, api, ns, minor },
+  ) => {
     const maps = api(ConfigMap);
     const owner = await maps.create(draft("owner"));
     const held = await maps.create(draft("held", [], { finalizers: [HOLD] }));
@@ -164,7 +167,10 @@ clusterSuite("planDeletion equals what then disappears", { controllers: true }, 
     const involvedObject = { kind: "ConfigMap", namespace: ns, name: "owner" };
     await api(kinds.Event).create({ ...draft("event", [owner]), involvedObject });
     const [plan] = await assertPlansComeTrue(kube, [[owner]]);
-    assertEquals([names(plan.deleted), plan.orphaned], [["owner"], []]);
+    assertEquals([names(plan.deleted), plan.orphaned], [
+      minor < 25 ? ["event", "owner"] : ["owner"],
+      [],
+    ]);
     assertEquals(plan.kept.map(({ message }) => message), [
       `ConfigMap ${ns}/lingering stays: it is also owned by ConfigMap ${ns}/held, until that has finished terminating`,
       `ConfigMap ${ns}/shared stays: it is also owned by Secret ${ns}/living`,
@@ -208,6 +214,41 @@ clusterSuite("planDeletion", {}, {
     const { warnings: [{ message }], deleted } = await planDeletion(kube, doomed);
     assertStringIncludes(message, `Delete: deleting PersistentVolumeClaim ${ns}/doomed destroys`);
     assertEquals(names(deleted), ["doomed"]);
+  },
+
+  "names the policy that the server applies": async ({ kube, api, ns }) => {
+    const { spec: { template } } = deploymentOf("rc", 0);
+    const involvedObject = { kind: "Pod", namespace: ns, name: "pod" };
+    const stopping = await api(Pod).create(podOf("pod", { nodeName: "lost-node" }));
+    const closing = await api(Namespace).create(draft(`${ns}-2`));
+    await api(Pod).delete(stopping);
+    await api(Namespace).delete(closing);
+    for (
+      const [object, propagationPolicy, expected] of [
+        [
+          await api(kinds.ReplicationController).create({ ...draft("rc"), spec: { template } }),
+          undefined,
+          "Orphan",
+        ],
+        [
+          await api(kinds.Event).create({ ...draft("event"), involvedObject }),
+          "Orphan",
+          "Background",
+        ],
+        [stopping, "Orphan", "Background"],
+        [closing, "Orphan", "Background"],
+      ]
+    ) {
+      const plan = await planDeletion(kube, object, { propagationPolicy });
+      const { data } = await (await apiOf(kube, object)).delete(object, { propagationPolicy });
+      const applied = data.metadata?.finalizers?.includes("orphan") ? "Orphan" : "Background";
+      assertEquals([plan.propagationPolicy, applied], [expected, expected], object.kind);
+    }
+  },
+
+  "warns that a Node's pods are not listed": async ({ kube, api, ns }) => {
+    const { warnings } = await planDeletion(kube, await api(kinds.Node).create(draft(ns)));
+    assertStringIncludes(warnings[0].message, `The pods on Node ${ns}`);
   },
 
   "only reads metadata, and its requests grow with pages": async (context) => {
