@@ -1,5 +1,4 @@
 import { apiError, excerpt, openOutcome, responseError, type Sent, title } from "../wire/answer.ts";
-import { Bytes } from "../wire/bytes.ts";
 import { KubeError, NetworkError } from "../wire/errors.ts";
 import { parseJson } from "../wire/json.ts";
 import { isStatus } from "../wire/schemas.ts";
@@ -49,15 +48,12 @@ async function readText(response: Response, maxBytes: number): Promise<string | 
   // `text()` costs much less than a reader, but cannot stop half way.
   if (length && +length <= maxBytes && !headers.has("content-encoding")) return response.text();
   const reader = response.body?.getReader();
-  const bytes = new Bytes();
-  for (let read; (read = await reader?.read()) && !read.done;) {
-    if (bytes.length + read.value.length > maxBytes) {
-      reader!.cancel().catch(() => {});
-      return undefined;
-    }
-    bytes.add(read.value);
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  for (let read, left = maxBytes; (read = await reader?.read()) && !read.done;) {
+    chunks.push(read.value);
+    if ((left -= read.value.length) < 0) return void reader!.cancel().catch(() => {});
   }
-  return bytes.take();
+  return new Blob(chunks).text();
 }
 
 async function exchange(config: Config, request: Outgoing, signal: AbortSignal): Promise<Answer> {

@@ -46,10 +46,10 @@ export async function* follow(
         try {
           for (const line of lines) {
             if (!line.trim()) continue;
-            const event = parseEvent(sent, line);
-            const next: string | undefined = event.object.metadata.resourceVersion || version;
-            if (event.type !== "BOOKMARK") {
-              events.push(event as Change);
+            const { type, object } = parseEvent(sent, line);
+            const next: string | undefined = object.metadata.resourceVersion || version;
+            if (type !== "BOOKMARK") {
+              events.push({ type, object, line });
               if (next !== version) healthyAt = 0;
             }
             version = next;

@@ -39,8 +39,9 @@ export async function* watch(
     // The items are taken out, so that their first forms are not held for the whole watch.
     for (const change of listed ? memory!.changesTo(batch.items.splice(0)) : batch) {
       options.signal?.throwIfAborted();
-      const valid = !schema || !!change.key || await admits(sent, change.object, options);
-      const event = memory ? memory.note(change, valid) : valid && change;
+      const { type, object } = change;
+      const valid = !schema || !!change.key || await admits(sent, object, options);
+      const event = memory ? memory.note(change, valid) : valid && { type, object };
       if (event) yield event;
     }
     if (listed) await options.onSync?.();

@@ -1,3 +1,4 @@
+import { parseJson } from "../wire/json.ts";
 import { keyOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 
@@ -7,8 +8,11 @@ export interface WatchEvent<T> {
   object: T;
 }
 
-/** An event on its way to the caller. A deletion that a list has shown brings its own key. */
+/** An event on its way to the caller. */
 export interface Change extends WatchEvent<KubeObject> {
+  /** The event as it was sent, unless it comes from a list. */
+  line?: string;
+  /** Set for a deletion that a list has shown. */
   key?: string;
 }
 
@@ -16,7 +20,12 @@ export interface Change extends WatchEvent<KubeObject> {
 interface Seen {
   uid: string;
   version: string;
-  object: KubeObject;
+  /** The event's line where there is one: a string costs the heap far less than its objects. */
+  form: KubeObject | string;
+}
+
+function objectOf({ form }: Seen): KubeObject {
+  return typeof form === "string" ? (parseJson(form) as Change).object : form;
 }
 
 /** The live objects that a watch has told its caller of, so that it can tell what a gap hid. */
@@ -25,20 +34,20 @@ export class WatchMemory {
 
   /** Notes an event, and gives what the caller is to be told of it. */
   note(
-    { type, object, key = keyOf(object.metadata) }: Change,
+    { type, object, line, key = keyOf(object.metadata) }: Change,
     valid: boolean,
   ): WatchEvent<KubeObject> | undefined {
     const seen = this.#seen.get(key);
     if (type === "DELETED") {
       this.#seen.delete(key);
       // An object that turned invalid has still gone, and the caller holds its last valid form.
-      return seen && { type, object: valid ? object : seen.object };
+      return seen && { type, object: valid ? object : objectOf(seen) };
     }
     if (!valid) return undefined;
     this.#seen.set(key, {
       uid: object.metadata.uid,
       version: object.metadata.resourceVersion,
-      object,
+      form: line ?? object,
     });
     return { type: seen ? "MODIFIED" : "ADDED", object };
   }
@@ -56,7 +65,11 @@ export class WatchMemory {
         changes.push({ type: "MODIFIED", object });
       }
     }
-    return [...missing].map(([key, { object }]): Change => ({ type: "DELETED", object, key }))
+    return [...missing].map(([key, seen]): Change => ({
+      type: "DELETED",
+      object: objectOf(seen),
+      key,
+    }))
       .concat(changes);
   }
 }

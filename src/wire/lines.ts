@@ -9,15 +9,15 @@ const NEWLINE = 10;
 export function lineSplitter(maxBytes: number): (chunk: Uint8Array) => string[] | undefined {
   const pending = new Bytes();
   return (chunk) => {
-    const end = chunk.lastIndexOf(NEWLINE);
-    let lines: string[] = [];
-    if (end >= 0) {
-      if (pending.length + chunk.indexOf(NEWLINE) > maxBytes) return undefined;
-      pending.add(chunk.subarray(0, end));
-      lines = pending.take().split("\n");
+    const lines: string[] = [];
+    for (let start = 0;;) {
+      const end = chunk.indexOf(NEWLINE, start);
+      pending.add(chunk.subarray(start, end < 0 ? undefined : end));
+      if (pending.length > maxBytes) return undefined;
+      if (end < 0) return lines;
+      // Each is decoded alone: a slice of one large string would keep all of it alive.
+      lines.push(pending.take());
+      start = end + 1;
     }
-    pending.add(chunk.subarray(end + 1));
-    const tooLong = pending.length > maxBytes || lines.some((line) => line.length > maxBytes);
-    return tooLong ? undefined : lines;
   };
 }
