@@ -22,7 +22,7 @@ async function consume(tool, project, [file, ...args], env) {
 }
 
 const adminOf = ({ server, token, fetch }) => createClient({ server, token, fetch });
-const kubeconfigEnv = (plane) => ({ KUBECONFIG: plane.kubeconfig, KUBERNETES_SERVICE_HOST: "" });
+const kubeconfigEnv = (plane) => ({ KUBECONFIG: plane.kubeconfig });
 
 const deletes = (how) => async ({ plane, project }) => {
   for (const tool of ["node20", "node-lts", "bun"]) {

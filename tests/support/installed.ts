@@ -21,6 +21,9 @@ export async function withInstalledPackage(use) {
   }
 }
 
+// One bundle at a time: the end of each stops esbuild, and another under way would never end.
+let idle = Promise.resolve();
+
 /**
  * Bundles a program, whose imports are relative to the checkout, with the package in `project` in
  * the place of each entry's source. With `external`, the runtime is left to load the package.
@@ -41,16 +44,19 @@ export function bundleWithPackage(project, program, { external = false, ...optio
       }),
   };
   const nodePaths = [join(project, "node_modules")];
-  return bundle(program, { plugins: [installed], nodePaths, ...options });
+  const code = idle.then(() => bundle(program, { plugins: [installed], nodePaths, ...options }));
+  idle = code.catch(() => {});
+  return code;
 }
 
-/** Starts a program with no proxy variable. `exited` gives its code and all that it printed. */
+/** Starts a program with no proxy variable and no cluster. `exited` gives its code and all that it printed. */
 export function launch(program, args, { cwd, env }) {
+  const noCluster = { HOME: cwd, KUBECONFIG: join(cwd, "none"), KUBERNETES_SERVICE_HOST: "" };
   const child = new Deno.Command(program, {
     args,
     cwd,
     clearEnv: true,
-    env: { PATH: Deno.env.get("PATH"), HOME: cwd, NO_COLOR: "1", ...env },
+    env: { PATH: Deno.env.get("PATH"), NO_COLOR: "1", ...noCluster, ...env },
     stdin: "null",
     stdout: "piped",
     stderr: "piped",
