@@ -2,7 +2,8 @@ import type { Client } from "../../mod.ts";
 import { inParallel } from "../../src/client/pool.ts";
 import { ConfigMap, Namespace, Pod } from "../../src/kinds/mod.ts";
 
-const range = (from: number, to: number): number[] =>
+/** The whole numbers from `from`, up to but without `to`. */
+export const range = (from: number, to: number): number[] =>
   Array.from({ length: to - from }, (_, index) => from + index);
 
 /** Makes a namespace and gives its name. */
@@ -27,7 +28,7 @@ export function createPods(
 ): Promise<void> {
   return inParallel(range(from, to), 16, async (index) => {
     await kube.api(Pod, namespace).create({
-      metadata: { name: `web-${index}`, labels: { app: "web", shard: `${index % 16}` } },
+      metadata: { name: `web-${index}`, labels: { app: "web", shard: `${index & 15}` } },
       spec: {
         containers: [{
           name: "web",

@@ -1,4 +1,4 @@
-// Usage: deno task bench [--write] [--repeats N] [--scale FRACTION] [weight|deletes|teardown|reads ...]
+// Usage: deno task bench [--write] [--repeats N] [--scale FRACTION] [PART ...]
 // Runs the built package, raw fetch and the two peers in turn against one real server.
 // With --write it puts the figures and the chart into docs/.
 import { cpus } from "node:os";
@@ -12,6 +12,7 @@ import { installAll, PEERS, type Projects } from "./contenders.ts";
 import { measureDeletes, measureTeardown } from "./deletes.ts";
 import { measureReads } from "./reads.ts";
 import { Results, table } from "./results.ts";
+import { measureWatches } from "./watches.ts";
 import { measureWeight } from "./weight.ts";
 
 /** What each part of the benchmark works with. */
@@ -30,10 +31,11 @@ const PARTS: Record<string, (bench: Bench) => Promise<string | void>> = {
   weight: measureWeight,
   deletes: measureDeletes,
   teardown: measureTeardown,
+  watches: measureWatches,
   reads: measureReads,
 };
 
-const CHARTED = /^(Bundle|CPU to|CPU for each delete$|Peak memory of|Watch)/;
+const CHARTED = /^(Bundle|CPU to|CPU for each delete$|Peak memory of|Watch events$)/;
 
 const { values, positionals } = parseArgs({
   args: Deno.args,

@@ -3,7 +3,7 @@ import { createPods, newNamespace } from "./fixtures.ts";
 import type { Bench } from "./main.ts";
 import { figure } from "./results.ts";
 
-/** Measures watching pods as they are created, and then listing them. */
+/** Measures listing pods, and iterating over them and over ten times as many. */
 export async function measureReads(bench: Bench): Promise<void> {
   const { kube, plane, projects, results, repeats, scale } = bench;
   const [namespace, pods] = [await newNamespace(kube), 10_000 * scale];
@@ -11,35 +11,8 @@ export async function measureReads(bench: Bench): Promise<void> {
     startJob(plane, [bench.node], projects[name], { job, count, namespace });
   const turns = Array.from({ length: repeats }, () => NAMES).flat();
 
-  // Each watcher is paused while the pods are created, and then reads the same events alone.
-  console.error("Watching");
-  await createPods(kube, namespace, 0, 1);
-  const watchers: [Name, Running][] = [];
-  try {
-    for (const name of turns) {
-      const watcher = start(name, "watch", pods - 1);
-      watchers.push([name, watcher]);
-      await watcher.ready;
-      await new Promise((resolve) => setTimeout(resolve, 300));
-      watcher.child.kill("SIGSTOP");
-    }
-    await createPods(kube, namespace, 1, pods);
-    for (; watchers.length; watchers.shift()) {
-      const [[name, { child, cost }]] = watchers;
-      child.kill("SIGCONT");
-      const rate = (pods - 1) / (await cost).cpuMs * 1000;
-      results.add(
-        { title: "Watch events", unit: "for each CPU second", relative: true },
-        name,
-        rate,
-      );
-    }
-  } catch (error) {
-    for (const [, { child }] of watchers.slice(1)) child.kill("SIGKILL");
-    throw error;
-  }
-
   console.error("Listing");
+  await createPods(kube, namespace, 0, pods);
   const memory = { unit: "MB", relative: true };
   for (const name of turns) {
     const { cpuMs, peakMb } = await start(name, "list", pods).cost;
