@@ -129,9 +129,7 @@ class Teardown {
     this.keep(
       this.removals.find((removal) => goesEarly(removal) && hasFailed(removal)),
       ({ role, ref }) =>
-        role === "other"
-          ? homes.has(ref.namespace) || homes.size && !ref.namespace
-          : role !== "namespace",
+        role !== "other" || (ref.namespace ? homes.has(ref.namespace) : homes.size),
     );
   }
 

@@ -106,7 +106,8 @@ export function parseDocuments(
     const line = firstLine + countBreaks(part, 0, at);
     const column = at - (at && part.lastIndexOf("\n", at - 1) + 1) + 1;
     const near = part.slice(Math.max(at - 200, 0), part.indexOf("\n", at));
-    const suspect = SUSPECTS.find(([pattern]) => pattern.test(near))?.[1];
+    const suspect = SUSPECTS.find(([form, what]) => form.test(near) && !problem.includes(what))
+      ?.[1];
     const place = `document ${document || 1}, line ${line}, column ${column}`;
     return refuse(`${source}: ${place}: ${problem}${suspect ? ` (near ${suspect})` : ""}`);
   };

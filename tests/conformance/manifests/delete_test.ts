@@ -77,6 +77,21 @@ clusterSuite("deleteAll", { controllers: true }, {
     assertEquals([outcomes.length, distinct(outcomes)], [set.length + 2, ["gone"]]);
   },
 
+  async "an object that the operator keeps creating again is reported, not left to wedge"(context) {
+    const { objects, widget, Widget, operate, isAlive } = await install(context);
+    const kube = context.clientWith({
+      async fetch(url, init) {
+        if (/\/v1\/widgets\?/.test(url)) {
+          await context.kube.api(Widget).create(widget(randomName("w")));
+        }
+        return await context.options.fetch(url, init);
+      },
+    });
+    const [namespace, crd] = await operate(() => deleteAll(kube, objects));
+    assertEquals([namespace.state, crd.state], ["failed", "failed"]);
+    assert(crd.message.includes("keeps being created again") && await isAlive(), crd.message);
+  },
+
   async "a built-in object with an operator's finalizer goes before that operator"(context) {
     const { kube, ns, api } = context;
     const { objects, home, operate, isAlive } = await install(context);
