@@ -98,8 +98,14 @@ export async function apply(
   checkOptions("apply", options ?? {}, { ...REPLACE_RULES, force: BOOLEAN });
   if (!options?.fieldManager) refuse("apply needs a fieldManager");
   const address = addressFor(handle, object, options);
+  const write = writeOf(typed(address, object), options, { force: options.force || undefined });
   return await callObject(handle.config, "PATCH", address, {
-    ...writeOf(typed(address, object), options, { force: options.force || undefined }),
+    ...write,
+    // The server reads this JSON as YAML, which folds or refuses these characters.
+    body: write.body!.replace(
+      /[\x7f-\x9f\u2028\u2029\ufeff-\uffff]/g,
+      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    ),
     contentType: "application/apply-patch+yaml",
   });
 }

@@ -133,6 +133,12 @@ export const VERB_CASES = {
     assertEquals((await apply("2", { fieldManager: "two", force: true })).data, { value: "2" });
   },
 
+  async "apply keeps the characters that YAML would fold or refuse"({ api }) {
+    const data = { text: "a \x7f \x85 \x9f \u2028 \u2029 \ufeff \uffff 😀\t\n/ z" };
+    const applied = await api(ConfigMap).apply({ ...named("a"), data }, { fieldManager: "one" });
+    assertEquals(applied.data, data);
+  },
+
   async "the status subresource gives the object, and scale a Scale"({ api }) {
     const apps = api(Deployment);
     const web = await apps.create(WEB);
