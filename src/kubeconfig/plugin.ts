@@ -60,7 +60,7 @@ export function pluginIdentity(user: User, cluster: Cluster, timeoutMs: number):
     const env = Object.fromEntries(exec.env.map(({ name, value = "" }) => [name, value]));
     const about = exec.provideClusterInfo ? cluster : undefined;
     env.KUBERNETES_EXEC_INFO = execInfo(exec.apiVersion, interactive, about);
-    const limitMs = interactive ? Infinity : Math.ceil(timeoutMs * 0.95);
+    const limitMs = interactive ? Infinity : Math.ceil(timeoutMs * 0.9);
     const cancelTimer = after(limitMs, () => stop.abort(`did not finish in ${limitMs} ms`));
     try {
       const output = await runPlugin({ ...exec, title, env, interactive, signal: stop.signal });

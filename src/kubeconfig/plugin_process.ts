@@ -1,5 +1,6 @@
-import { UsageError } from "../wire/errors.ts";
+import type { ChildProcess } from "node:child_process";
 import { onAbort } from "../client/time.ts";
+import { UsageError } from "../wire/errors.ts";
 import { builtin, MAX_BYTES } from "./system.ts";
 
 /** How to run a credential plugin. */
@@ -36,7 +37,7 @@ export function runPlugin(call: PluginCall): Promise<Uint8Array> {
       code === "ENOENT"
         ? fail("was not found", installHint)
         : fail(`could not be started (${code ?? message})`);
-    let child;
+    let child: ChildProcess;
     try {
       child = builtin("child_process").spawn(command, args, {
         env: { ...process.env, ...env },
@@ -65,10 +66,18 @@ export function runPlugin(call: PluginCall): Promise<Uint8Array> {
       // A person may have to read a prompt or a device code there.
       if (builtin("tty").isatty(2)) process.stderr.write(text);
     });
-    child.on("error", failToStart).on("close", (code, killedBy) => {
+    // A browser that it opened may hold stderr for hours, so success does not wait for that.
+    const succeed = (): void => {
+      if (child.exitCode !== 0 || !child.stdout?.readableEnded) return;
       forget();
-      if (code === 0) resolve(builtin("buffer").Buffer.concat(chunks));
-      else fail(killedBy ? `was killed by ${killedBy}` : `failed with exit code ${code}`);
+      child.stderr?.destroy();
+      resolve(builtin("buffer").Buffer.concat(chunks));
+    };
+    child.stdout?.on("end", succeed);
+    child.on("error", failToStart).on("exit", succeed).on("close", (code, killedBy) => {
+      if (code === 0) return;
+      forget();
+      fail(killedBy ? `was killed by ${killedBy}` : `failed with exit code ${code}`);
     });
   });
 }

@@ -1,4 +1,4 @@
-import { refuse, show } from "../wire/check.ts";
+import { check, NAME, refuse, show } from "../wire/check.ts";
 import { inCluster } from "./in_cluster.ts";
 import { type Cluster, type Kubeconfig, merge, parseKubeconfig, type User } from "./parse.ts";
 import {
@@ -96,6 +96,9 @@ function ofContext(
     (choice.server ? { origin } : missing("cluster"));
   const needsUser = context.user && !choice.token && !cluster.server?.startsWith("http:");
   const user = config.users.get(context.user ?? "") ?? (needsUser ? missing("user") : { origin });
+  if (context.namespace && !choice.namespace) {
+    check(`${origin}: namespace`, context.namespace, NAME);
+  }
   const ambient = choice.kubeconfigText === undefined && !choice.namespace;
   return { cluster, user, namespace: context.namespace || (ambient ? podNamespace() : undefined) };
 }

@@ -50,29 +50,45 @@ class QuickHeaders {
   }
 }
 
-function realHeaders({ rawHeaders }: IncomingMessage): Headers {
-  const headers = new Headers();
-  for (let i = 0; i < rawHeaders.length; i += 2) headers.append(rawHeaders[i], rawHeaders[i + 1]);
-  return headers;
+/** A result may keep these for long, so they hold nothing else of the answer. */
+function headersOf(incoming: IncomingMessage): Headers {
+  const raw = incoming.rawHeaders;
+  return standIn(new QuickHeaders(incoming), () => {
+    const headers = new Headers();
+    for (let i = 0; i < raw.length; i += 2) headers.append(raw[i], raw[i + 1]);
+    return headers;
+  });
 }
 
-/** Reads a Node stream as a web reader would. */
+const CUT = "the connection was cut";
+
+/** Reads a Node stream as a web reader would. What came before a cut is given before the error. */
 function readerOf(source: Readable, signal?: AbortSignal): {
   read(): Promise<IteratorResult<Uint8Array, undefined>>;
   cancel(): Promise<void>;
 } {
-  const chunks = source[Symbol.asyncIterator]();
   let cancelled = false;
+  let wake: (() => void) | undefined;
+  for (const event of ["readable", "end", "close"]) source.on(event, () => wake?.());
   return {
-    read: () =>
-      chunks.next().catch((error) => {
-        if (cancelled) return { done: true, value: undefined };
+    async read() {
+      while (!cancelled && !source.readableEnded) {
         signal?.throwIfAborted();
-        throw error.message === "aborted" ? new Error("the connection was cut") : error;
-      }),
+        const value = source.read();
+        if (value) return { done: false, value };
+        if (source.destroyed) {
+          throw source.errored && source.errored.message !== "aborted"
+            ? source.errored
+            : new Error(CUT);
+        }
+        await new Promise<void>((resolve) => wake = resolve);
+      }
+      return { done: true, value: undefined };
+    },
     cancel() {
       cancelled = true;
       source.destroy();
+      wake?.();
       return Promise.resolve();
     },
   };
@@ -99,7 +115,7 @@ const decoder = new TextDecoder();
 function textOf(source: Readable): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Uint8Array[] = [];
-    const cut = (): void => reject(new Error("the connection was cut"));
+    const cut = (): void => reject(new Error(CUT));
     if (source.destroyed) return cut();
     source.on("data", (chunk) => chunks.push(chunk)).on("error", cut).on("end", () => {
       resolve(
@@ -109,7 +125,7 @@ function textOf(source: Readable): Promise<string> {
   });
 }
 
-/** An answer as a `Response`, which becomes a real one when more is asked of it than the client does. */
+/** An answer as a `Response`. It becomes a real one when more is asked than the client asks. */
 export function responseOf(incoming: IncomingMessage, url: string, signal?: AbortSignal): Response {
   const { statusCode: status = 0, statusMessage: statusText } = incoming;
   const empty = status === 204 || status === 205 || status === 304;
@@ -118,7 +134,7 @@ export function responseOf(incoming: IncomingMessage, url: string, signal?: Abor
   else if (/^(x-)?gzip$/i.test(incoming.headers["content-encoding"] ?? "")) {
     source = builtin("stream").pipeline(incoming, builtin("zlib").createGunzip(), () => {});
   }
-  const headers = standIn(new QuickHeaders(incoming), () => realHeaders(incoming));
+  const headers = headersOf(incoming);
   const body = empty ? null : standIn(
     { getReader: () => readerOf(source, signal) },
     () => webStream(source, signal),

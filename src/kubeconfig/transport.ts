@@ -44,6 +44,10 @@ function newAgent(route: Route, pems: Pems): Agent {
   return agent;
 }
 
+function closeIdle(agent: Agent): void {
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}
+
 const NOT_ASCII = /[^ -~]/;
 
 /** Whether a body is a stream, which can be sent only once. */
@@ -106,17 +110,20 @@ export function createTransport(route: Route): Transport {
   const proxyLogin = forwarded && proxyAuthorization(route.proxy!);
   let agent: Agent | undefined;
   let current: Pems = {};
+  let usedAt = Date.now();
   return (message, pems) => {
+    // A process that was frozen or busy has not yet seen the server close its idle connections.
+    if (agent && Date.now() - usedAt > IDLE_MS) closeIdle(agent);
+    usedAt = Date.now();
     if (
-      !agent || pems.ca !== current.ca || pems.cert !== current.cert || pems.key !== current.key
+      agent && (pems.ca !== current.ca || pems.cert !== current.cert || pems.key !== current.key)
     ) {
-      if (agent) {
-        // A connection keeps the certificate that it began with. Those in use may finish.
-        agent.maxFreeSockets = 0;
-        for (const idle of Object.values(agent.freeSockets).flat()) idle?.destroy();
-      }
-      agent = newAgent(route, current = pems);
+      // A connection keeps the certificate that it began with. Those in use may finish.
+      agent.maxFreeSockets = 0;
+      closeIdle(agent);
+      agent = undefined;
     }
+    agent ??= newAgent(route, current = pems);
     const { method, body, signal: dialSignal } = message;
     const headers: OutgoingHttpHeaders = { host: route.server.host, ...message.headers };
     if (proxyLogin) headers["proxy-authorization"] = proxyLogin;

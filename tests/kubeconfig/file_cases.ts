@@ -46,6 +46,11 @@ const SAVED = {
 /** What is wrong with a file, how to break it so, and what the error says. */
 const BROKEN = [
   [
+    "a namespace with a slash",
+    (text) => text.replace("team-a", "a/b"),
+    /context "one": namespace must be/,
+  ],
+  [
     "bad YAML",
     (text) => text.replace("secret-token", '"secret-token'),
     /config: .*line \d+, column \d+/,

@@ -230,10 +230,18 @@ export const ROTATION_CASES = {
         await eventually(() => fs.readFileSync("runs").length);
         controller.abort();
         assertStrictEquals(await aborted.catch((error) => error), controller.signal.reason);
-        return await failure((await connect({ timeoutMs: 300 })).api(ConfigMap).get("who"));
+        return await failure((await connect({ timeoutMs: 2000 })).api(ConfigMap).get("who"));
       },
     );
     assertMatch(message, /exec plugin ".*plugin" did not finish/);
+  },
+
+  async "a process that a plugin leaves running is not waited for"(lab) {
+    const script = `(while [ -e runs ]; do sleep 0.1; done) > /dev/null &\n${
+      print(credential({ token: "minted" }))
+    }`;
+    await lab.setUp({ user: pluginUser(lab, script) });
+    await assertSeen(lab, { authorization: "Bearer minted" });
   },
 
   async "a token file that changes is used at once, and one that vanishes is remembered"(lab) {

@@ -131,6 +131,18 @@ export const TRANSPORT_CASES = {
     assertEquals(requests.map(({ method }) => method), ["GET", "GET", "GET", "POST"]);
   },
 
+  async "after the process was frozen, a write does not go to an old connection"(lab) {
+    const { connections } = await lab.setUp();
+    await lab.run(async ({ connect, ConfigMap, sleep }) => {
+      const api = (await connect()).api(ConfigMap);
+      await api.get("who").then(() => sleep(0));
+      const { now } = Date;
+      Date.now = () => now() + 600_000;
+      await api.create({ metadata: { name: "who" } });
+    });
+    assertEquals(connections.length, 2);
+  },
+
   async "a timeout closes a connection that hangs in the proxy, the handshake or the answer"(lab) {
     const mute = await lab.listen(net.createServer((socket) => socket.resume()));
     const address = `127.0.0.1:${mute.port}`;

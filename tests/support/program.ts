@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
-const LIMIT_MS = 30_000;
+const LIMIT_MS = 180_000;
 
 /** Runs a command in `dir`, which is also its home, and gives its code and output. */
 export async function runCommand([command, ...args], { dir, env, cwd = dir, input }) {

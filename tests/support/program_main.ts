@@ -1,6 +1,7 @@
 // The other end of `runProgram`.
 import fs from "node:fs";
 import process from "node:process";
+import { setTimeout } from "node:timers";
 import { inspect } from "node:util";
 import * as asserts from "@std/assert";
 import * as main from "../../mod.ts";
@@ -33,4 +34,8 @@ let finished = false;
 process.on("exit", () => finished || (process.exitCode = 1));
 const result = await new Function(`return ${source}`)()(library, JSON.parse(arg));
 finished = true;
+// Sooner than the client's own limit on idle connections, which would hide one that is held.
+setTimeout(() => {
+  throw new Error("Something keeps the process alive");
+}, 20_000).unref();
 console.log(JSON.stringify(result ?? null));
