@@ -15,8 +15,9 @@ Deno.test("fetch takes a string, a URL or a Request, and any kind of body", asyn
   await fetch(url, post("a"));
   await fetch(new URL(url), post("b", (text) => new TextEncoder().encode(text)));
   await fetch(new Request(url, post("c")));
+  await fetch(url, new Request(url, post("e")));
   await fetch(new Request(url), post("d", (text) => new Blob([text]).stream()));
-  assertEquals((await maps.list()).items.map((it) => it.metadata.name), ["a", "b", "c", "d"]);
+  assertEquals((await maps.list()).items.map((it) => it.metadata.name), [..."abcde"]);
   await assertRejects(() => fetch(MAPS), TypeError);
 });
 

@@ -1,4 +1,3 @@
-import { delegatedVersions } from "../http/discovery.ts";
 import type { State } from "../state/state.ts";
 import { type Loose, withCondition } from "../values.ts";
 import {
@@ -79,7 +78,7 @@ function empty(state: State, namespace: string): Held[] {
 function finalize(state: State, name: string): void {
   const read = (): Held => hold(state, state.store.get("namespaces", undefined, name)!);
   const left = empty(state, name);
-  const unreachable = delegatedVersions(state);
+  const unreachable = state.delegatedVersions();
   // While it waits for pods, the real controller counts nothing as remaining.
   const found = obstacles(left[0]?.served.store === "pods" ? [] : left, unreachable);
   let held = read();

@@ -29,17 +29,11 @@ function byPriority(a: string, b: string): number {
   return y[0] - x[0] || y[1] - x[1] || y[2] - x[2] || compare(a, b);
 }
 
-/** The API versions that an APIService hands to another server. The fake can reach none. */
-export function delegatedVersions({ store }: State): string[] {
-  return store.all("apiservices.apiregistration.k8s.io").filter(({ spec }) => spec.service)
-    .map(({ spec }) => `${spec.group}/${spec.version}`);
-}
-
 /** Each group's API versions, the preferred one first. The core group is `""`. */
 export function groupsOf(state: State): Map<string, string[]> {
   const served = state.registry.all().map(({ apiVersion }) => apiVersion);
   const groups = new Map<string, string[]>();
-  for (const apiVersion of new Set([...served, ...delegatedVersions(state)])) {
+  for (const apiVersion of new Set([...served, ...state.delegatedVersions()])) {
     ensure(groups, groupOf(apiVersion), () => []).push(apiVersion);
   }
   for (const versions of groups.values()) versions.sort(byPriority);
@@ -81,7 +75,7 @@ export function resourceList(state: State, groupVersion: string): Loose {
 
 /** All of the core group, or of the other groups, in one document. */
 export function aggregated(state: State, groups: [string, string[]][]): Loose {
-  const stale = delegatedVersions(state);
+  const stale = state.delegatedVersions();
   const describe = (served: Served): Loose => {
     const { plural, singular, namespaced, kind, verbs = VERBS, shortNames, categories } = served;
     const responseKind = ({ group = "", version = "", kind }: Loose): Loose => (

@@ -21,7 +21,7 @@ export async function receive(
 ): Promise<Incoming> {
   // A Request's copy of a signal stops following it once the Request has been collected.
   const signal = init?.signal === undefined ? (input as Request).signal : init.signal ?? undefined;
-  const request = new Request(input, { ...init, signal: null });
+  const request = new Request(input, init instanceof Request ? init : { ...init, signal: null });
   signal?.throwIfAborted();
   let abort = (): void => {};
   const text = await new Promise<string>((resolve, reject) => {

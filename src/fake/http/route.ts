@@ -4,15 +4,7 @@ import { badRequest, methodNotAllowed, noSuchResource, notModelled } from "../re
 import { NAME_RULES } from "../rules/names.ts";
 import { BUILT_IN } from "../state/served.ts";
 import type { State } from "../state/state.ts";
-import {
-  aggregated,
-  apiGroup,
-  delegatedVersions,
-  groupsOf,
-  openApi,
-  resourceList,
-  versionInfo,
-} from "./discovery.ts";
+import { aggregated, apiGroup, groupsOf, openApi, resourceList, versionInfo } from "./discovery.ts";
 import type { Target } from "./objects.ts";
 import { type Incoming, negotiate } from "./request.ts";
 import { json, plainText, refused } from "./respond.ts";
@@ -86,7 +78,7 @@ export function route(state: State, request: Incoming): Target | Response {
   const segments = segmentsOf(request.url);
   const depth = { api: 2, apis: 3 }[segments[0] as "api"];
   const apiVersion = segments.slice(1, depth).join("/");
-  if (depth === 3 && delegatedVersions(state).includes(apiVersion)) {
+  if (depth === 3 && state.delegatedVersions().includes(apiVersion)) {
     return plainText(503, "service unavailable\n");
   }
   if (typeof depth !== "number" || segments.length <= depth) {

@@ -58,7 +58,10 @@ function flatten(value: unknown, shape: Shape): Map<string, unknown> {
   const fields = new Map<string, unknown>();
   (function visit(value: unknown, shape: Shape, path: string): void {
     const parts = partsOf(value, shape);
-    if (path) fields.set(path, parts ? COMPOUND : value);
+    // An item that a list has twice is another value than the same item once.
+    if (path) {
+      fields.set(path, fields.has(path) ? [fields.get(path), value] : parts ? COMPOUND : value);
+    }
     for (const part of parts ?? []) visit(part.value, part.shape, below(path, part.step));
   })(value, shape, "");
   return fields;
@@ -73,7 +76,9 @@ export function difference(
   const old = flatten(before, shape);
   const changed = new Set<string>();
   for (const [path, value] of flatten(after, shape)) {
-    if (!equal(old.get(path), value)) changed.add(path);
+    // Pruning leaves null for what it has emptied, which changes only the parts.
+    const emptied = value === null && old.get(path) === COMPOUND;
+    if (!emptied && !equal(old.get(path), value)) changed.add(path);
     old.delete(path);
   }
   return { changed, removed: new Set(old.keys()) };

@@ -34,6 +34,12 @@ export class State {
     this.now = now;
   }
 
+  /** The API versions that an APIService hands to another server. The fake can reach none. */
+  delegatedVersions(): string[] {
+    return this.store.all("apiservices.apiregistration.k8s.io").filter(({ spec }) => spec.service)
+      .map(({ spec }) => `${spec.group}/${spec.version}`);
+  }
+
   /** 32 bits that look random, are the same in every run, and do not repeat. */
   #draw(): number {
     let bits = Math.imul(++this.#draws, 0x9e3779b1);

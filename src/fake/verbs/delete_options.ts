@@ -2,6 +2,7 @@ import { isRecord } from "../../wire/json.ts";
 import { badRequest, invalidField, invalidOptions, unsupportedField } from "../refusals.ts";
 import { builtinShape } from "../schema/builtin.ts";
 import { decode, type Findings } from "../schema/decode.ts";
+import { flag, integer, isDryRun } from "./query.ts";
 
 /** What a DELETE asks for. */
 export interface DeleteOptions {
@@ -13,25 +14,6 @@ export interface DeleteOptions {
 }
 
 const POLICIES = ["Foreground", "Background", "Orphan"];
-
-/** A flag in the query, which the server takes for true unless it is `false` or `0`. */
-export function flag(query: URLSearchParams, name: string): boolean | undefined {
-  return query.has(name) ? !/^(false|0)$/i.test(query.get(name)!) : undefined;
-}
-
-/** A whole number in the query. */
-export function integer(query: URLSearchParams, name: string): number | undefined {
-  const text = query.get(name);
-  if (text === null) return undefined;
-  if (!/^[+-]?\d{1,18}$/.test(text)) throw badRequest(`${name} must be an integer, not "${text}"`);
-  return Number(text);
-}
-
-/** Whether `dryRun` asks for a dry run. `kind` names the options in an error. */
-export function isDryRun(kind: string, dryRun: string[] = []): boolean {
-  if (dryRun.every((stage) => stage === "All")) return dryRun.length > 0;
-  throw invalidOptions(kind, unsupportedField("dryRun", dryRun, ["All"]));
-}
 
 /** Refuses options that the server does not take. */
 export function checkDeleteOptions(options: DeleteOptions): DeleteOptions {

@@ -5,8 +5,8 @@ import { hasLabels, parseLabelSelector } from "../rules/label_selector.ts";
 import type { Served } from "../state/served.ts";
 import { keyOf } from "../state/store.ts";
 import type { Loose } from "../values.ts";
-import type { Call } from "./call.ts";
-import { integer } from "./delete_options.ts";
+import { type Call, stored } from "./call.ts";
+import { integer } from "./query.ts";
 
 /** How many paged lists are kept ready. Others are put together again from the history. */
 const MAX_SNAPSHOTS = 16;
@@ -83,6 +83,15 @@ function indexAfter(objects: Loose[], key: string): number {
   return low;
 }
 
+/** The one object, if it exists, that a field selector names. Waits ask for lists like this. */
+function namedBy(call: Call, query: URLSearchParams): Loose[] | undefined {
+  const term = parseFieldSelector(query.get("fieldSelector") ?? "")
+    .find(({ field, negated }) => field === "metadata.name" && !negated);
+  if (!term || (call.served.namespaced && !call.namespace)) return undefined;
+  const object = stored({ ...call, name: term.value });
+  return object ? [object] : [];
+}
+
 /** The objects that a list or a collection delete addresses. All pages show one snapshot. */
 export function pageOf(call: Call, query: URLSearchParams): Page {
   const { state: { store, snapshots }, served, namespace } = call;
@@ -91,8 +100,9 @@ export function pageOf(call: Call, query: URLSearchParams): Page {
   const { version, after } = startOf(call, query, limit);
   const id = `${served.store}/${namespace}/${version}`;
   if (version < store.oldest && !snapshots.has(id)) throw tooOld(version, store.oldest);
-  // Selecting first spares a list of one name from sorting all the others.
-  const objects = snapshots.get(id) ??
+  // Selecting first spares a list with no pages from sorting what it leaves out.
+  const objects = (version === store.version ? namedBy(call, query) : undefined) ??
+    snapshots.get(id) ??
     store.snapshot(served.store, namespace, version, limit > 0 ? undefined : selects);
 
   const items: Loose[] = [];

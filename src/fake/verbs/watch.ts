@@ -5,7 +5,7 @@ import type { OpenWatch } from "../state/state.ts";
 import type { Change } from "../state/store.ts";
 import { type Loose, withMeta } from "../values.ts";
 import type { Call } from "./call.ts";
-import { flag, integer } from "./delete_options.ts";
+import { flag, integer } from "./query.ts";
 import { selectionOf, tooNew, tooOld, versionIn } from "./list.ts";
 
 const BOOKMARK_EVERY_MS = 60_000;

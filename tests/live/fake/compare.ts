@@ -20,7 +20,9 @@ export function essence(body, whole) {
     return { kind: "Status", reason: body.reason, code: body.code, details, uid: !!uid, kinds };
   }
   if (!body.metadata) return body;
-  if (!body.metadata.name) return { kind: body.kind, metadata: body.metadata };
+  if (!body.metadata.name) return { kind: body.kind, blank: true };
+  // The real server puts a Namespace's finalizers through a Go map, which shuffles them.
+  if (body.kind === "Namespace") body.metadata.finalizers?.sort();
   const { finalizers, deletionTimestamp, deletionGracePeriodSeconds, generation } = body.metadata;
   const deleted = !!deletionTimestamp;
   if (!whole) {

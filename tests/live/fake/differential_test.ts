@@ -29,8 +29,8 @@ function playerOf(send, ns, kind) {
       status: answer.status,
       answer: essence(answer.body, kind.whole),
       after: essence(after.body, kind.whole),
-      // An apply can leave an empty list in a custom object that only the next write removes.
-      written: !kind.path.includes("lab.example.com") &&
+      // The real server may store a custom object or a claim anew with no change that shows.
+      written: kind.whole && !kind.path.includes("lab.example.com") &&
         (known.get(name)?.resourceVersion ?? "2") !== resourceVersion,
     };
     return { seen, message: answer.body.message };

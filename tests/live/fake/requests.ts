@@ -140,6 +140,9 @@ export const REQUESTS = {
       map({ name: "a" }, { unknown: 1 }), map({ name: "a" }, { data: { k: 1 } }), map({ name: "a", managedFields: [{}] }),
       "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  y2: b\n", ":\n- ]",
     ].map((body) => ["PATCH", `${MAPS}/a?fieldManager=m`, body, APPLY]),
+    ["POST", MAPS, map({ name: "emptied", annotations: { a: "1" }, finalizers: ["a.io/x"] })],
+    ...[{ a: "2" }, undefined].map((annotations) => ["PATCH", `${MAPS}/emptied?fieldManager=m&force=true`, map({ name: "emptied", annotations }), APPLY]),
+    ["PATCH", `${MAPS}/emptied?fieldManager=twice`, { metadata: { finalizers: ["a.io/x", "a.io/x"] } }],
     ["POST", DEPLOYMENT, deployment({ containers: named("a", "b", "c") })],
     ...[{ containers: named("d") }, { containers: named("c", "e", "a") }, { containers: [{ name: "b", $patch: "delete" }] },
       { containers: [{ name: "a", env: [{ name: "X", value: "1" }], args: ["1"] }] }, { containers: [{ name: "a", args: ["2"], env: [{ name: "Y" }] }] },
@@ -150,7 +153,7 @@ export const REQUESTS = {
     ...[["one", ["p", "q"]], ["two", ["r", "q"]], ["one", ["q", "p"]], ["one", ["s"]], ["two", ["y", "x"]], ["two", ["s", "s"]]]
       .map(([manager, names]) => ["PATCH", `${DEPLOYMENT}/d?fieldManager=${manager}`, deployment({ containers: named(...names) }), APPLY]),
     ["GET", `${DEPLOYMENT}/d/scale`],
-    ...[2, -1].map((replicas) => ["PUT", `${DEPLOYMENT}/d/scale`, { metadata: { name: "d" }, spec: { replicas } }]),
+    ...[2, -1, 0, 3].map((replicas) => ["PUT", `${DEPLOYMENT}/d/scale`, { metadata: { name: "d" }, spec: { replicas } }]),
     ["PATCH", `${DEPLOYMENT}/d?fieldManager=one`, deployment({ containers: named("s") }, { replicas: 5 }), APPLY],
   ],
   "custom objects": [

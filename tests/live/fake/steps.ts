@@ -107,6 +107,9 @@ function deleteOptions({ pick, maybe }) {
   };
 }
 
+/** Always a new count: a scale that changes nothing makes the real server split an entry of managedFields. */
+let replicas = 10;
+
 const queryOf = (values) =>
   `?${new URLSearchParams(Object.entries(values).filter(([, value]) => value !== undefined))}`;
 
@@ -183,7 +186,7 @@ export function stepOf(random, kind, name, round) {
     kind.whole && (() => ["PATCH", at + query({ force: maybe(0.5, true) }), whole(), APPLY]),
     kind.status && (() => ["PATCH", `${at}/status${query()}`, status(), pick(MERGE, APPLY)]),
     kind.scale &&
-    (() => ["PATCH", `${at}/scale${query()}`, { spec: { replicas: pick(0, 3) } }, MERGE]),
+    (() => ["PATCH", `${at}/scale${query()}`, { spec: { replicas: ++replicas } }, MERGE]),
     kind.finalize &&
     (() => ["PUT", `${at}/finalize${query()}`, {
       ...whole(),
