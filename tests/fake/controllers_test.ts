@@ -41,6 +41,15 @@ Deno.test("a shorter grace period counts from the first delete", async () => {
   assertEquals(await kube.api(Pod).find("a"), undefined);
 });
 
+Deno.test("a grace period beyond any date can still be cut short", async () => {
+  const { send } = start({ objects: [pod("a")] });
+  const path = "/api/v1/namespaces/default/pods/a";
+  const first = await send("DELETE", path, { gracePeriodSeconds: 2n ** 62n });
+  assertEquals(first.body.metadata.deletionTimestamp, "9999-12-31T23:59:59Z");
+  await send("DELETE", path, { gracePeriodSeconds: 0 });
+  assertEquals((await send("GET", path)).status, 404);
+});
+
 Deno.test("a namespace goes when its pods have had their time", async () => {
   const { fake, kube } = start({
     objects: [pod("a", { namespace: "team" }), configMap("b", { namespace: "team" })],

@@ -40,7 +40,7 @@ export function groupsOf(state: State): Map<string, string[]> {
   return groups;
 }
 
-export function kindsIn({ registry }: State, apiVersion: string): Served[] {
+function kindsIn({ registry }: State, apiVersion: string): Served[] {
   return registry.all().filter((served) => served.apiVersion === apiVersion);
 }
 

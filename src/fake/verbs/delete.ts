@@ -97,7 +97,7 @@ function deletionFields(call: Call, object: Loose, options: DeleteOptions): Loos
   if (asked === undefined || asked >= had) return undefined;
   // The shorter period counts from the first DELETE.
   const end = Date.parse(marked) + (asked - Number(had)) * 1000;
-  return timestamp(end) < timestamp(now) ? fields(now, Math.min(asked, 1)) : fields(end, asked);
+  return end < now - now % 1000 ? fields(now, Math.min(asked, 1)) : fields(end, asked);
 }
 
 /** DELETE of one object. */
