@@ -113,7 +113,8 @@ clusterSuite("the API server", { controllers: false }, {
       });
 
     const unprocessed = await evict("a");
-    assertEquals([unprocessed.status, unprocessed.headers.get("retry-after")], [429, "10"]);
+    assertEquals(unprocessed.status, 429);
+    assertEquals(unprocessed.headers.get("retry-after"), minor > 20 ? "10" : null);
     const status = {
       observedGeneration: 1,
       disruptionsAllowed: 1,
