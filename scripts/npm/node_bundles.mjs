@@ -15,7 +15,7 @@ const compiled = ({ path }) => join(DIST, "esm", `${path}.js`);
 
 /**
  * esbuild makes a chunk for each set of entries that share code, which would cut the main entry
- * into a dozen files. Where every other entry imports all of it, it stays one chunk. So for kinds.
+ * into a dozen files. Where every other entry imports all of it, it stays nearly whole. So for kinds.
  *
  * @type {esbuild.Plugin}
  */
@@ -71,6 +71,8 @@ export async function writeNodeBundles() {
       format: "cjs",
       platform: "node",
       target: TARGET,
+      // `import()` becomes a lazy `require`, since a loader such as Jest's has no `import()`.
+      supported: { "dynamic-import": false },
       banner: `${notice}"use strict";`,
     });
     writeFileSync(path.replace(/mjs$/, "cjs"), code);

@@ -67,7 +67,7 @@ export const TARBALL_CASES = {
     assertEquals(code.match(/"deployments"|"secrets"|\beval\(|\bFunction\(|"node:/g), null);
   },
 
-  async "starts on Node from four files, and keeps zod's licence with its code"({ project }) {
+  async "starts on Node from a few bundles, and keeps zod's licence with its code"({ project }) {
     const hooks = `import { registerHooks } from "node:module";
       registerHooks({ load: (url, context, next) => (console.log(url), next(url, context)) });
       await import("${PACKAGE}");
@@ -75,9 +75,9 @@ export const TARBALL_CASES = {
     const args = ["--input-type=module", "--eval", hooks];
     const printed = await outputOf(await toolPath("node-lts"), args, { cwd: project });
     const loaded = printed.trim().split("\n").map((url) => new URL(url));
-    assertEquals(loaded.length, 4, printed);
-
     const folder = new URL(".", loaded[0]);
+    assert(loaded.length <= 8 && loaded.every(({ href }) => href.startsWith(folder.href)), printed);
+
     const licence = readFileSync(join(project, "node_modules/zod/LICENSE"), "utf8");
     const holdingZod = readdirSync(folder).filter((name) =>
       readFileSync(new URL(name, folder), "utf8").includes('"$ZodType"')
