@@ -48,12 +48,14 @@ async function readText(response: Response, maxBytes: number): Promise<string | 
   // `text()` costs much less than a reader, but cannot stop half way.
   if (length && +length <= maxBytes && !headers.has("content-encoding")) return response.text();
   const reader = response.body?.getReader();
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  // Decoded as they come, so that no chunk outlives its turn.
+  const decoder = new TextDecoder();
+  let text = "";
   for (let read, left = maxBytes; (read = await reader?.read()) && !read.done;) {
-    chunks.push(read.value);
     if ((left -= read.value.length) < 0) return void reader!.cancel().catch(() => {});
+    text += decoder.decode(read.value, { stream: true });
   }
-  return new Blob(chunks).text();
+  return text + decoder.decode();
 }
 
 async function exchange(config: Config, request: Outgoing, signal: AbortSignal): Promise<Answer> {

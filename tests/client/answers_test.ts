@@ -150,6 +150,12 @@ Deno.test("null lists and unknown fields and values are accepted", async () => {
   assertEquals(await mock([json(object)]).api.get("a"), object);
 });
 
+Deno.test("a character that is cut between two chunks of an answer is intact", async () => {
+  const object = { ...configMap(), data: { text: "a😀é" } };
+  const chunks = [...new TextEncoder().encode(JSON.stringify(object))].map((b) => Uint8Array.of(b));
+  assertEquals(await mock([new Response(ReadableStream.from(chunks))]).api.get("a"), object);
+});
+
 Deno.test("a list whose snapshot expires between pages is read again, whole", async () => {
   const { api, requests } = mock([
     listOf([configMap("old")], { continue: "next" }),
