@@ -1,18 +1,19 @@
 import { type Answer, refusals } from "../client/attempt.ts";
-import { type Client, configOf } from "../client/client.ts";
+import type { Client } from "../client/client.ts";
 import type { Config } from "../client/config.ts";
 import { type DeleteReceipt, receiptOf, statusIn } from "../client/delete.ts";
 import { lookUp, readOf, refusal, tryLookUp } from "../client/objects.ts";
 import { isUncertain } from "../client/send.ts";
-import { Pod } from "../kinds/core_v1.ts";
-import { BOOLEAN, check, checkOptions, COUNT, NAME } from "../wire/check.ts";
+import type { Pod } from "../kinds/core_v1.ts";
+import { BOOLEAN, checkOptions, COUNT, NAME } from "../wire/check.ts";
 import { DELETE_RULES } from "../wire/delete_options.ts";
 import { madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
-import { addressOf, type ObjectAddress } from "../wire/paths.ts";
+import type { ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject, Status, Target } from "../wire/types.ts";
 import { requestEviction } from "./evict_request.ts";
 import { type Departure, evictUntilGone } from "./evict_until_gone.ts";
+import { podAddress } from "./target.ts";
 
 /** What {@link evict} takes. */
 export interface EvictOptions {
@@ -71,12 +72,9 @@ export async function evict(
   pod: Target<Pod>,
   options: EvictOptions = {},
 ): Promise<EvictResult> {
-  const config = configOf(kube);
   checkOptions("evict", options, RULES);
-  const pinned = "namespace" in options;
-  if (pinned) check("evict: namespace", options.namespace, NAME);
-  const { namespace = config.namespace, dryRun = false, ignoreNotFound, wait } = options;
-  const address = addressOf({ resource: Pod, namespace, pinned }, pod);
+  const { config, address } = podAddress(kube, pod, undefined, options);
+  const { dryRun = false, ignoreNotFound, wait } = options;
   const waits = wait && !dryRun;
 
   function result(state: EvictResult["state"], answer?: Answer, error?: ApiError): EvictResult {
@@ -85,7 +83,7 @@ export async function evict(
     const receipt = answer ? receiptOf(answer, dryRun) : { dryRun, warnings: [], response };
     return {
       state,
-      data: data ?? madeUpStatus({ status: "Success" }),
+      data: data ?? madeUpStatus(),
       uid: address.uid,
       ...receipt,
     };

@@ -22,11 +22,11 @@ export interface ContainerOptions extends PodOptions {
   container?: string;
 }
 
-/** The client's settings, and the address of a pod's subresource. */
+/** The client's settings, and the address of a pod or its subresource. */
 export function podAddress(
   kube: Client,
   pod: Target,
-  subresource: string,
+  subresource: string | undefined,
   options: PodOptions,
 ): { config: Config; address: ObjectAddress } {
   const config = configOf(kube);
