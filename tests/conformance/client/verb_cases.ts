@@ -6,7 +6,7 @@ import {
   Deployment,
   NetworkPolicy,
 } from "../../../src/kinds/mod.ts";
-import { crdOf, installCrd } from "../../support/context.ts";
+import { crdOf, eventually, installCrd } from "../../support/context.ts";
 import { losingFirstAnswer, named, names, remaining, succeeded, TEMPLATE } from "./helpers.ts";
 
 const WEB = {
@@ -85,7 +85,8 @@ export const VERB_CASES = {
     const crd = crdOf();
     await installCrd(kube, crd);
     const crds = api(CustomResourceDefinition);
-    const { spec } = await crds.replace(await crds.get(crd.metadata.name));
+    // The server may still be writing the CRD's status.
+    const { spec } = await eventually(async () => crds.replace(await crds.get(crd.metadata.name)));
     assertEquals(spec.versions[0].schema, crd.spec.versions[0].schema);
   },
 
