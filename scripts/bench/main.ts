@@ -30,9 +30,9 @@ export interface Bench {
 const PARTS: Record<string, (bench: Bench) => Promise<string | void>> = {
   weight: measureWeight,
   deletes: measureDeletes,
-  teardown: measureTeardown,
   watches: measureWatches,
   reads: measureReads,
+  teardown: measureTeardown,
 };
 
 const CHARTED = /^(Bundle|CPU to|CPU for each delete$|Peak memory of|Watch events$)/;
@@ -42,7 +42,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     write: { type: "boolean" },
-    repeats: { type: "string", default: "5" },
+    repeats: { type: "string", default: "3" },
     scale: { type: "string", default: "1" },
   },
 });
@@ -61,8 +61,11 @@ try {
   const kube = createClient({ server: plane.server, token: plane.token, fetch: plane.fetch });
   const [repeats, scale] = [Number(values.repeats), Number(values.scale)];
   for (const part of positionals.length ? positionals : Object.keys(PARTS)) {
+    const before = results.rows.length;
     const note = await PARTS[part]({ plane, kube, projects, node, results, repeats, scale });
     if (note) notes.push(note);
+    // So that a later failure does not lose what took minutes to measure.
+    console.error(note ?? table(results.rows.slice(before)));
   }
 } finally {
   await plane.stop();

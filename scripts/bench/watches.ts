@@ -37,7 +37,10 @@ async function measure(
       results.add({ title, unit: "for each CPU second", relative: true }, name, rate);
     }
   } finally {
-    for (const [, { child }] of watchers) child.kill("SIGKILL");
+    for (const [, { child, cost }] of watchers) {
+      cost.catch(() => {});
+      child.kill("SIGKILL");
+    }
   }
 }
 

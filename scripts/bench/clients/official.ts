@@ -1,5 +1,5 @@
 import { CoreV1Api, KubeConfig, Watch } from "@kubernetes/client-node";
-import { namespace, type Subject } from "./subject.ts";
+import { namespace, type Subject, timeoutMs } from "./subject.ts";
 
 const config = new KubeConfig();
 config.loadFromDefault();
@@ -14,7 +14,7 @@ export const subject: Subject = {
     }),
   list: async () => (await core.listNamespacedPod({ namespace })).items,
   watch: (onEvent) =>
-    new Watch(config).watch(
+    Object.assign(new Watch(config), { requestTimeoutMs: timeoutMs }).watch(
       `/api/v1/namespaces/${namespace}/pods`,
       {},
       onEvent,
