@@ -7,7 +7,9 @@ import { npmTool } from "../../scripts/tools.ts";
 
 // `deno check` knows the newest JavaScript, and so would let `Promise.withResolvers` through.
 Deno.test("the source compiles against the JavaScript and the modules of Node 20", async () => {
-  const zod = dirname(createRequire(import.meta.url).resolve("zod/package.json"));
+  // In Deno's cache, since a clone has no node_modules.
+  const folderOf = (name) =>
+    dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
   const options = {
     module: ts.ModuleKind.ES2022,
     moduleResolution: ts.ModuleResolutionKind.Bundler,
@@ -15,7 +17,7 @@ Deno.test("the source compiles against the JavaScript and the modules of Node 20
     lib: ["lib.es2023.d.ts", "lib.dom.d.ts", "lib.dom.iterable.d.ts", "lib.dom.asynciterable.d.ts"],
     typeRoots: [dirname(await npmTool("@types/node"))],
     types: ["node"],
-    paths: { "zod/*": [join(zod, "*")] },
+    paths: { "zod/*": [join(folderOf("zod"), "*")], "yaml": [folderOf("yaml")] },
     allowImportingTsExtensions: true,
     noEmit: true,
     skipLibCheck: true,
