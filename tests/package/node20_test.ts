@@ -2,6 +2,9 @@ import { assertEquals } from "@std/assert";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import ts from "typescript";
+// Deno resolves only the packages that the program imports.
+import "yaml";
+import "zod/v4/core";
 import { ENTRIES, ROOT } from "../../scripts/npm/manifest.mjs";
 import { npmTool } from "../../scripts/tools.ts";
 
