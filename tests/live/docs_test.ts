@@ -6,6 +6,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { createClient } from "../../mod.ts";
 import { startControlPlane } from "../../scripts/control_plane/mod.ts";
+import { denoDir } from "../support/deno_dir.ts";
 
 const ROOT = new URL("../../", import.meta.url);
 const read = (path) => Deno.readTextFileSync(new URL(path, ROOT));
@@ -57,12 +58,11 @@ for (const page of ["README.md", ...pages.sort()].filter((name) => name.endsWith
         const files = blocks.map((_, index) => `example_${index + 1}.ts`);
         blocks.forEach((block, index) => Deno.writeTextFileSync(join(dir, files[index]), block));
         await t.step("they type-check", () => deno(["check", ...files], { cwd: dir }));
-        const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
         const env = {
           KUBECONFIG: plane.kubeconfig,
           HOME: dir,
           KUBERNETES_SERVICE_HOST: "",
-          DENO_DIR: JSON.parse(new TextDecoder().decode(info.stdout)).denoDir,
+          DENO_DIR: denoDir(),
           DENO_CERT: plane.caFile,
           KUBE_SERVER: plane.server,
           KUBE_TOKEN: plane.token,

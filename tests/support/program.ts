@@ -3,6 +3,7 @@
 import { assert } from "@std/assert";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { denoDir } from "./deno_dir.ts";
 
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
 const LIMIT_MS = 180_000;
@@ -32,12 +33,8 @@ export async function runCommand([command, ...args], { dir, env, cwd = dir, inpu
   return { code, stdout: text.decode(stdout), stderr: text.decode(stderr) };
 }
 
-let denoDir;
-
 /** Deno, from the source. `permissions` replaces `-A`. */
 export function denoRuntime(permissions = ["-A"]) {
-  const info = () => new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
-  denoDir ??= JSON.parse(new TextDecoder().decode(info().stdout)).denoDir;
   const flags = [
     "--no-config",
     "--no-prompt",
@@ -47,7 +44,7 @@ export function denoRuntime(permissions = ["-A"]) {
   return {
     name: "Deno",
     command: [Deno.execPath(), "run", ...permissions, ...flags, local("program_main.ts")],
-    env: { DENO_DIR: denoDir, DENO_NO_PACKAGE_JSON: "1", DENO_NO_UPDATE_CHECK: "1" },
+    env: { DENO_DIR: denoDir(), DENO_NO_PACKAGE_JSON: "1", DENO_NO_UPDATE_CHECK: "1" },
   };
 }
 

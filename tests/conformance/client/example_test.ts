@@ -1,12 +1,12 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { CustomResourceDefinition, Namespace } from "../../../src/kinds/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
+import { denoDir } from "../../support/deno_dir.ts";
 
 const ROOT = new URL("../../../", import.meta.url);
 
 clusterSuite("the deletion example", { controllers: true }, {
   async "prints what the README shows, and leaves nothing behind"({ kube, plane }) {
-    const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
     const home = await Deno.makeTempDir();
     const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
       args: ["run", "-A", "examples/delete.ts", ...plane ? ["--context", "local"] : []],
@@ -15,7 +15,7 @@ clusterSuite("the deletion example", { controllers: true }, {
         KUBECONFIG: plane?.kubeconfig ?? `${home}/none`,
         HOME: home,
         KUBERNETES_SERVICE_HOST: "",
-        DENO_DIR: JSON.parse(new TextDecoder().decode(info.stdout)).denoDir,
+        DENO_DIR: denoDir(),
       },
     }).output().finally(() => Deno.remove(home, { recursive: true }));
     assertEquals(success, true, new TextDecoder().decode(stderr));

@@ -7,6 +7,7 @@ import { defineResource } from "../../../mod.ts";
 import { ConfigMap, Lease } from "../../../src/kinds/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { eventually } from "../../support/context.ts";
+import { denoDir } from "../../support/deno_dir.ts";
 
 const Site = defineResource({
   apiVersion: "example.com/v1",
@@ -55,7 +56,6 @@ async function startReplica({ options, ns }, identity) {
       contexts: [{ name: "gate", context: { cluster: "gate", namespace: ns } }],
     }),
   );
-  const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
   const imports = `--import-map=${inRepo("tests/import_map.json")}`;
   const child = new Deno.Command(Deno.execPath(), {
     args: ["run", "-A", "--no-lock", imports, inRepo("examples/operator.ts"), identity],
@@ -64,7 +64,7 @@ async function startReplica({ options, ns }, identity) {
       HOME: home,
       KUBERNETES_SERVICE_HOST: "",
       NO_PROXY: "127.0.0.1",
-      DENO_DIR: JSON.parse(new TextDecoder().decode(info.stdout)).denoDir,
+      DENO_DIR: denoDir(),
     },
     stdout: "null",
     stderr: "piped",
