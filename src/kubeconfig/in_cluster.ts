@@ -2,7 +2,7 @@ import type { Profile } from "./profile.ts";
 import { findFile, variable } from "./system.ts";
 
 /** Where the kubelet mounts a pod's service account. */
-export const ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
+const ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** The service account of the pod that this runs in, or else what is missing for one. */
 export function inCluster(folder: string = ACCOUNT_FOLDER): Profile | string {

@@ -37,7 +37,7 @@ export const COUNT: Rule = [
   (value) => Number.isSafeInteger(value) && (value as number) >= 0,
 ];
 export const SIZE: Rule = ["a whole number above 0", (value) => COUNT[1](value) && value !== 0];
-export const SIGNAL: Rule = ["an AbortSignal", (value) => isRecord(value) && "aborted" in value];
+const SIGNAL: Rule = ["an AbortSignal", (value) => isRecord(value) && "aborted" in value];
 /** For an option that is checked where it is used. */
 export const ANY: Rule = ["", () => true];
 
