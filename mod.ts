@@ -4,23 +4,8 @@
  * @module
  */
 
-export type { Api } from "./src/client/api.ts";
-export { type Client, createClient } from "./src/client/client.ts";
-export type { ClientOptions } from "./src/client/config.ts";
-export type { DeleteOptions, DeleteResult } from "./src/client/delete.ts";
-export type {
-  DeleteCollectionOptions,
-  DeleteCollectionResult,
-} from "./src/client/delete_collection.ts";
-export type { IterateOptions, ListOptions } from "./src/client/list.ts";
-export type { PatchOptions } from "./src/client/patch.ts";
-export type { GetOptions } from "./src/client/read.ts";
-export type { RequestOptions } from "./src/client/request.ts";
-export type { WaitOptions } from "./src/client/wait.ts";
-export type { WatchOptions } from "./src/client/watch.ts";
-export type { WatchEvent } from "./src/client/watch_memory.ts";
-export type { WebSocketFactory, WebSocketLike } from "./src/client/web_socket.ts";
-export type { ApplyOptions, CreateOptions, ReplaceOptions } from "./src/client/write.ts";
+export { KubeError, UsageError } from "./src/base/errors.ts";
+export * from "./src/client/mod.ts";
 export { hasCondition, isJobFinished, isRolledOut } from "./src/wire/conditions.ts";
 export type { Preconditions, PropagationPolicy } from "./src/wire/delete_options.ts";
 
@@ -29,11 +14,9 @@ export {
   isAlreadyExists,
   isConflict,
   isNotFound,
-  KubeError,
   NetworkError,
   PartialDeleteError,
   ResponseError,
-  UsageError,
   WaitTimeoutError,
 } from "./src/wire/errors.ts";
 export { deleteResponseSchema, statusSchema } from "./src/wire/public_schemas.ts";

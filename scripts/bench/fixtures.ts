@@ -1,5 +1,5 @@
 import type { Client } from "../../mod.ts";
-import { inParallel } from "../../src/client/pool.ts";
+import { inParallel } from "../../src/base/pool.ts";
 import { ConfigMap, Namespace, Pod } from "../../src/kinds/mod.ts";
 
 /** The whole numbers from `from`, up to but without `to`. */

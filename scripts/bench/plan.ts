@@ -5,7 +5,7 @@
 // The objects are ConfigMaps and Secrets of 1 kB of data each, in chains of four owners. The plain
 // way that it is set against is to list every kind whole, one after another.
 import { createClient, type OwnerReference } from "../../mod.ts";
-import { inParallel } from "../../src/client/pool.ts";
+import { inParallel } from "../../src/base/pool.ts";
 import { planDeletion } from "../../src/deletion/mod.ts";
 import { listResources } from "../../src/discovery/mod.ts";
 import { ConfigMap, Namespace, Secret } from "../../src/kinds/mod.ts";

@@ -1,4 +1,4 @@
-import { inParallel } from "../../src/client/pool.ts";
+import { inParallel } from "../../src/base/pool.ts";
 import { Pod } from "../../src/kinds/mod.ts";
 import { type Name, NAMES, type Running, startJob } from "./contenders.ts";
 import { createPods, newNamespace, range } from "./fixtures.ts";

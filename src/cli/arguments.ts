@@ -1,4 +1,4 @@
-import { refuse, show } from "../wire/check.ts";
+import { refuse, show } from "../base/check.ts";
 import type { PropagationPolicy } from "../wire/delete_options.ts";
 
 export const HELP = `kubefetch answers questions about a cluster, and never changes one.

@@ -1,6 +1,6 @@
+import { refuse } from "../base/check.ts";
 import { connect } from "../kubeconfig/connect.ts";
 import { builtin, showPath } from "../kubeconfig/system.ts";
-import { refuse } from "../wire/check.ts";
 import { run } from "./run.ts";
 
 /** The most that is read of a file, as for manifests. */

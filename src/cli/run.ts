@@ -1,10 +1,10 @@
-import type { Client } from "../client/client.ts";
+import { KubeError } from "../base/errors.ts";
+import type { Client } from "../client/mod.ts";
 import { label } from "../deletion/entry.ts";
 import { explainWithAge } from "../deletion/explain.ts";
 import { planDeletion } from "../deletion/plan.ts";
 import { resolveResource } from "../discovery/resolve.ts";
 import type { ConnectOptions } from "../kubeconfig/connect.ts";
-import { KubeError } from "../wire/errors.ts";
 import { HELP, type Invocation, parseArguments, type Question } from "./arguments.ts";
 import { planLines } from "./plan.ts";
 import { printed } from "./text.ts";

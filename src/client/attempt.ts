@@ -1,11 +1,12 @@
+import { KubeError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
+import { after, onAbort } from "../base/time.ts";
 import { apiError, excerpt, openOutcome, responseError, type Sent, title } from "../wire/answer.ts";
-import { KubeError, NetworkError } from "../wire/errors.ts";
-import { parseJson } from "../wire/json.ts";
+import { NetworkError } from "../wire/errors.ts";
 import { isStatus } from "../wire/schemas.ts";
 import { parseWarnings } from "../wire/warnings.ts";
 import { type Config, credentials } from "./config.ts";
 import { preventResend } from "./resend.ts";
-import { after, onAbort } from "./time.ts";
 
 /** A request that is ready to be sent. */
 export interface Outgoing extends Sent {

@@ -1,5 +1,5 @@
-import { check, NAME, refuse } from "../wire/check.ts";
-import { isRecord } from "../wire/json.ts";
+import { check, NAME, refuse } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 import type { Scope } from "../wire/paths.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";

@@ -1,4 +1,4 @@
-import { ANY, checkOptions, COUNT, FUNCTION, NAME, POSITIVE, refuse } from "../wire/check.ts";
+import { ANY, checkOptions, COUNT, FUNCTION, NAME, POSITIVE, refuse } from "../base/check.ts";
 import type { WebSocketFactory } from "./web_socket.ts";
 
 /** The part of `fetch` that kubefetch calls. The global one fits. */

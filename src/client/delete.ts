@@ -1,5 +1,5 @@
+import { BOOLEAN, checkOptions, refuse } from "../base/check.ts";
 import { responseError } from "../wire/answer.ts";
-import { BOOLEAN, checkOptions, refuse } from "../wire/check.ts";
 import {
   type CommonDeleteOptions,
   DELETE_RULES,

@@ -1,5 +1,6 @@
+import { BOOLEAN, checkOptions, refuse } from "../base/check.ts";
+import { inParallel } from "../base/pool.ts";
 import { title } from "../wire/answer.ts";
-import { BOOLEAN, checkOptions, refuse } from "../wire/check.ts";
 import { type CommonDeleteOptions, DELETE_RULES, encodeDelete } from "../wire/delete_options.ts";
 import { hasCode, PartialDeleteError } from "../wire/errors.ts";
 import { addressOf, type Query } from "../wire/paths.ts";
@@ -9,7 +10,6 @@ import type { KubeObject, List, Status } from "../wire/types.ts";
 import type { Answer } from "./attempt.ts";
 import { deleteAt, type DeleteReceipt, receiptOf, statusIn } from "./delete.ts";
 import { admitted, COLLECTION_RULES, type CollectionOptions, listAll, listIn } from "./list.ts";
-import { inParallel } from "./pool.ts";
 import { call, type Handle } from "./send.ts";
 import { waitForDeleted } from "./wait.ts";
 

@@ -1,11 +1,12 @@
-import { ApiError, hasCause, hasCode, type KubeError, ResponseError } from "../wire/errors.ts";
+import { type KubeError } from "../base/errors.ts";
+import { backoff, sleep } from "../base/time.ts";
+import { ApiError, hasCause, hasCode, ResponseError } from "../wire/errors.ts";
 import type { Query } from "../wire/paths.ts";
 import type { KubeObject, List } from "../wire/types.ts";
 import { networkError } from "./attempt.ts";
 import { listAll } from "./list.ts";
 import { readOf } from "./objects.ts";
 import { askedDelay, type Handle, isUncertain, MAX_RETRY_AFTER_MS, type OnRetry } from "./send.ts";
-import { backoff, sleep } from "./time.ts";
 import type { Change } from "./watch_memory.ts";
 import { parseEvent, watchLines } from "./watch_stream.ts";
 

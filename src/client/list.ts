@@ -1,5 +1,5 @@
+import { checkOptions, FUNCTION, matching, type Rule, SIZE } from "../base/check.ts";
 import { responseError, type Sent } from "../wire/answer.ts";
-import { checkOptions, FUNCTION, matching, type Rule, SIZE } from "../wire/check.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
 import type { Query } from "../wire/paths.ts";
 import { LIST } from "../wire/schemas.ts";

@@ -1,11 +1,12 @@
-import { hasCode, type KubeError } from "../wire/errors.ts";
+import { type KubeError } from "../base/errors.ts";
+import { inParallel } from "../base/pool.ts";
+import { backoff, sleep } from "../base/time.ts";
+import { hasCode } from "../wire/errors.ts";
 import { keyOf, type ObjectAddress } from "../wire/paths.ts";
 import { selectName } from "../wire/selectors.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { lookUp } from "./objects.ts";
-import { inParallel } from "./pool.ts";
 import { type Handle, isUncertain } from "./send.ts";
-import { backoff, sleep } from "./time.ts";
 import { watch } from "./watch.ts";
 
 /** An object that a wait is for. */

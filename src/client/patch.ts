@@ -1,11 +1,11 @@
-import { check, checkOptions, OBJECT, oneOf, refuse } from "../wire/check.ts";
+import { check, checkOptions, OBJECT, oneOf, refuse } from "../base/check.ts";
+import { backoff, sleep } from "../base/time.ts";
 import { hasCode } from "../wire/errors.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
 import { mayBeCustom } from "../wire/resource.ts";
 import type { DraftMeta, JsonPatchOperation, KubeObject, Target } from "../wire/types.ts";
 import { callObject, readOf, refusal, tryLookUp } from "./objects.ts";
 import type { Handle } from "./send.ts";
-import { backoff, sleep } from "./time.ts";
 import { REPLACE_RULES, type ReplaceOptions, writeOf } from "./write.ts";
 
 /** What `patch` takes. */

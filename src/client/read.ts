@@ -1,4 +1,4 @@
-import { checkOptions, NAME } from "../wire/check.ts";
+import { checkOptions, NAME } from "../base/check.ts";
 import { addressOf } from "../wire/paths.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
 import { callObject, ifMissing } from "./objects.ts";

@@ -1,4 +1,4 @@
-import { check, checkOptions, COUNT, matching, OBJECT, POSITIVE } from "../wire/check.ts";
+import { check, checkOptions, COUNT, matching, OBJECT, POSITIVE } from "../base/check.ts";
 import { type Config, headerRecord } from "./config.ts";
 import { send } from "./send.ts";
 

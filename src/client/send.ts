@@ -1,8 +1,9 @@
-import { hasCause, hasCode, type KubeError, NetworkError } from "../wire/errors.ts";
+import { type KubeError } from "../base/errors.ts";
+import { backoff, sleep } from "../base/time.ts";
+import { hasCause, hasCode, NetworkError } from "../wire/errors.ts";
 import { type Address, pathOf, type Query, type Scope } from "../wire/paths.ts";
 import { type Answer, attempt, type Outgoing, refusals } from "./attempt.ts";
 import type { Config } from "./config.ts";
-import { backoff, sleep } from "./time.ts";
 
 /** What a verb needs: the client's settings, and which objects it addresses. */
 export interface Handle {

@@ -1,4 +1,5 @@
-import { check, checkOptions, FUNCTION, POSITIVE } from "../wire/check.ts";
+import { check, checkOptions, FUNCTION, POSITIVE } from "../base/check.ts";
+import { after, onAbort } from "../base/time.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { describeHold } from "../wire/deletion.ts";
 import { ApiError, hasCode, isNotFound, WaitTimeoutError } from "../wire/errors.ts";
@@ -9,7 +10,6 @@ import { checked, readOf, refusal } from "./objects.ts";
 import { type Awaited, type Judge, observe } from "./observe.ts";
 import { request } from "./request.ts";
 import type { Handle } from "./send.ts";
-import { after, onAbort } from "./time.ts";
 
 /** What `waitUntil` and `waitUntilGone` take. */
 export interface WaitOptions {

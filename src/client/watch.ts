@@ -1,4 +1,4 @@
-import { checkOptions, FUNCTION, TEXT } from "../wire/check.ts";
+import { checkOptions, FUNCTION, TEXT } from "../base/check.ts";
 import { encodeSelectors } from "../wire/selectors.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { follow } from "./follow.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "../wire/json.ts";
+import { parseJson } from "../base/json.ts";
 import { keyOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 

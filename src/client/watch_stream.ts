@@ -1,13 +1,13 @@
+import { parseJson } from "../base/json.ts";
+import { lineSplitter } from "../base/lines.ts";
+import { after, onAbort } from "../base/time.ts";
 import { apiError, responseError, type Sent } from "../wire/answer.ts";
-import { parseJson } from "../wire/json.ts";
-import { lineSplitter } from "../wire/lines.ts";
 import type { Query } from "../wire/paths.ts";
 import { UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { issuesOf, kindIssues } from "../wire/validate.ts";
 import { networkError } from "./attempt.ts";
 import { call, type Handle } from "./send.ts";
-import { after, onAbort } from "./time.ts";
 
 /** An event as the server sends it. */
 export interface RawEvent {

@@ -8,9 +8,9 @@ import {
   refuse,
   type Rule,
   TEXT,
-} from "../wire/check.ts";
+} from "../base/check.ts";
+import { stringifyJson } from "../base/json.ts";
 import { type Address, addressOf, addressOfDraft, type Query } from "../wire/paths.ts";
-import { stringifyJson } from "../wire/json.ts";
 import { UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { callObject, servedAt } from "./objects.ts";

@@ -1,7 +1,7 @@
+import { KubeError } from "../base/errors.ts";
 import { type DiscoveredResource, isApiVersion } from "../discovery/documents.ts";
 import { resolveKind } from "../discovery/resolve.ts";
-import { CustomResourceDefinition } from "../kinds/apiextensions_v1.ts";
-import { KubeError } from "../wire/errors.ts";
+import { CustomResourceDefinition } from "../kinds/mod.ts";
 import { type Entry, fullName } from "./entry.ts";
 import type { Found, Survey } from "./survey.ts";
 

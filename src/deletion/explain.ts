@@ -1,6 +1,7 @@
-import { type Client, configOf } from "../client/client.ts";
-import type { Namespace } from "../kinds/core_v1.ts";
-import { checkOptions } from "../wire/check.ts";
+import { checkOptions } from "../base/check.ts";
+import { configOf } from "../client/client.ts";
+import type { Client } from "../client/mod.ts";
+import type { Namespace } from "../kinds/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, isOf, labelOf, refOf } from "./entry.ts";
 import { finalizer, removal, specFinalizer } from "./finalizers.ts";

@@ -1,4 +1,4 @@
-import { Node, type Pod } from "../kinds/core_v1.ts";
+import { Node, type Pod } from "../kinds/mod.ts";
 import { duration, type Entry, isOf, kubectl, refOf } from "./entry.ts";
 import { type Inquiry, unchecked } from "./inquiry.ts";
 import type { Blocker } from "./types.ts";

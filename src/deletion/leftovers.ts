@@ -1,5 +1,5 @@
 // What holds a Namespace or a CRD: the objects left in it, and what stops their removal.
-import { APIService } from "../kinds/apiregistration_v1.ts";
+import { APIService } from "../kinds/mod.ts";
 import { groupOf } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { crdInstances, namespaceContent } from "./contents.ts";

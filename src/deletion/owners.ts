@@ -1,6 +1,6 @@
+import { KubeError } from "../base/errors.ts";
 import { type DiscoveredResource, isApiVersion } from "../discovery/documents.ts";
 import { resolveKind, UnknownResourceError } from "../discovery/resolve.ts";
-import { KubeError } from "../wire/errors.ts";
 import type { OwnerReference } from "../wire/types.ts";
 import { type Entry, indexBy } from "./entry.ts";
 import type { Survey } from "./survey.ts";

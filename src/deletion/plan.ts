@@ -1,5 +1,6 @@
-import { type Client, configOf } from "../client/client.ts";
-import { checkOptions } from "../wire/check.ts";
+import { checkOptions } from "../base/check.ts";
+import { configOf } from "../client/client.ts";
+import type { Client } from "../client/mod.ts";
 import { DELETE_RULES, type PropagationPolicy } from "../wire/delete_options.ts";
 import { type Cascade, cascade, finalizerPolicy } from "./cascade.ts";
 import { CRDS, type Entry, indexBy, isOf, labelOf, refOf } from "./entry.ts";

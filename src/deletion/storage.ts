@@ -1,7 +1,7 @@
 // What holds a claim or a volume that is in use.
 import type { DiscoveredResource } from "../discovery/documents.ts";
 import { resolveKind } from "../discovery/resolve.ts";
-import { type PersistentVolume, PersistentVolumeClaim, Pod } from "../kinds/core_v1.ts";
+import { type PersistentVolume, PersistentVolumeClaim, Pod } from "../kinds/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, entryOf, indexBy, kubectl, labelOf } from "./entry.ts";
 import { type Inquiry, overdue, unchecked, waitFor } from "./inquiry.ts";

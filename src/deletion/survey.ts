@@ -1,10 +1,11 @@
+import { NAME } from "../base/check.ts";
+import { KubeError } from "../base/errors.ts";
+import { inParallel } from "../base/pool.ts";
 import type { Config } from "../client/config.ts";
-import { inParallel } from "../client/pool.ts";
 import { loadCatalog } from "../discovery/cache.ts";
 import { type Catalog, preferred } from "../discovery/catalog.ts";
 import type { DiscoveredResource } from "../discovery/documents.ts";
-import { NAME } from "../wire/check.ts";
-import { hasCode, KubeError } from "../wire/errors.ts";
+import { hasCode } from "../wire/errors.ts";
 import type { Resource } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, entryOf, fullName } from "./entry.ts";

@@ -1,7 +1,7 @@
+import { check, NAME, OBJECT, TEXT } from "../base/check.ts";
 import { cachedCatalog } from "../discovery/cache.ts";
 import type { DiscoveredResource } from "../discovery/documents.ts";
 import { checkKind, resolveKind, UnknownResourceError } from "../discovery/resolve.ts";
-import { check, NAME, OBJECT, TEXT } from "../wire/check.ts";
 import { hasCode } from "../wire/errors.ts";
 import { groupOf } from "../wire/resource.ts";
 import type { DraftMeta, UnknownObject } from "../wire/types.ts";

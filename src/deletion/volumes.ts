@@ -1,4 +1,4 @@
-import { PersistentVolume, PersistentVolumeClaim } from "../kinds/core_v1.ts";
+import { PersistentVolume, PersistentVolumeClaim } from "../kinds/mod.ts";
 import { type Entry, indexBy, isOf, labelOf } from "./entry.ts";
 import type { Survey } from "./survey.ts";
 import type { PlanNote, Unchecked } from "./types.ts";

@@ -1,5 +1,5 @@
+import { onAbort } from "../base/time.ts";
 import type { Config } from "../client/config.ts";
-import { onAbort } from "../client/time.ts";
 import { type Catalog, readCatalog } from "./catalog.ts";
 
 /** A read that is under way, and how many callers wait for it. */

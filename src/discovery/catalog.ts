@@ -1,8 +1,9 @@
+import { KubeError } from "../base/errors.ts";
+import { inParallel } from "../base/pool.ts";
 import type { Answer } from "../client/attempt.ts";
 import type { Config } from "../client/config.ts";
-import { inParallel } from "../client/pool.ts";
 import { isUncertain, send } from "../client/send.ts";
-import { hasCode, KubeError } from "../wire/errors.ts";
+import { hasCode } from "../wire/errors.ts";
 import { groupOf } from "../wire/resource.ts";
 import {
   type DiscoveredResource,

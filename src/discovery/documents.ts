@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { isRecord } from "../base/json.ts";
 import { responseError, type Sent } from "../wire/answer.ts";
-import { isRecord } from "../wire/json.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
 import type { UnknownObject } from "../wire/types.ts";
 import { issuesOf } from "../wire/validate.ts";

@@ -1,8 +1,9 @@
-import { type Client, configOf } from "../client/client.ts";
+import { BOOLEAN, check, checkOptions, FUNCTION, type Rule, show, TEXT } from "../base/check.ts";
+import { brand, KubeError } from "../base/errors.ts";
+import { isRecord } from "../base/json.ts";
+import { configOf } from "../client/client.ts";
 import type { Config } from "../client/config.ts";
-import { BOOLEAN, check, checkOptions, FUNCTION, type Rule, show, TEXT } from "../wire/check.ts";
-import { brand, KubeError } from "../wire/errors.ts";
-import { isRecord } from "../wire/json.ts";
+import type { Client } from "../client/mod.ts";
 import { cachedCatalog, loadCatalog } from "./cache.ts";
 import { type Catalog, preferred, readGroupVersion } from "./catalog.ts";
 import { type DiscoveredResource, isApiVersion } from "./documents.ts";

@@ -1,4 +1,4 @@
-import { BOOLEAN, check, checkOptions, type Rule } from "../wire/check.ts";
+import { BOOLEAN, check, checkOptions, type Rule } from "../base/check.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
 import { budgetController } from "./controllers/budgets.ts";
 import { type Controller, settle } from "./controllers/controller.ts";

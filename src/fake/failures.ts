@@ -7,7 +7,7 @@ import {
   type Rule,
   SIZE,
   TEXT,
-} from "../wire/check.ts";
+} from "../base/check.ts";
 import type { FakeRequest } from "./log.ts";
 import { Refusal } from "./refusals.ts";
 

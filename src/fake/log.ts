@@ -1,4 +1,4 @@
-import { parseJson } from "../wire/json.ts";
+import { parseJson } from "../base/json.ts";
 import { isWatch } from "./http/objects.ts";
 import type { Incoming } from "./http/request.ts";
 import { put } from "./values.ts";

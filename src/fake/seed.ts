@@ -1,5 +1,5 @@
-import { check, OBJECT, refuse, show } from "../wire/check.ts";
-import { parseJson, stringifyJson } from "../wire/json.ts";
+import { check, OBJECT, refuse, show } from "../base/check.ts";
+import { parseJson, stringifyJson } from "../base/json.ts";
 import { Refusal } from "./refusals.ts";
 import type { State } from "./state/state.ts";
 import { type Loose, timestamp } from "./values.ts";

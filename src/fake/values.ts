@@ -1,5 +1,5 @@
 // Helpers for JSON values. Keys come from requests, so "__proto__" and "constructor" are just keys.
-import { isRecord } from "../wire/json.ts";
+import { isRecord } from "../base/json.ts";
 
 /** A JSON object of any kind, whose types were checked when it was decoded. */
 // deno-lint-ignore no-explicit-any

@@ -1,6 +1,6 @@
-import { type Client, createClient } from "../client/client.ts";
-import { type ClientOptions, headerRecord } from "../client/config.ts";
-import { ANY, check, checkOptions, FUNCTION, NAME, POSITIVE, refuse, TEXT } from "../wire/check.ts";
+import { ANY, check, checkOptions, FUNCTION, NAME, POSITIVE, refuse, TEXT } from "../base/check.ts";
+import { headerRecord } from "../client/config.ts";
+import { type Client, type ClientOptions, createClient } from "../client/mod.ts";
 import { storedIdentity } from "./identity.ts";
 import { impersonationHeaders } from "./impersonation.ts";
 import { findProfile, type Profile } from "./profile.ts";

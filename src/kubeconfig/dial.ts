@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
-import { onAbort } from "../client/time.ts";
+import { onAbort } from "../base/time.ts";
 import { passOnBackpressure, shareReference } from "./deno_tls.ts";
 import { endpointOf } from "./proxy.ts";
 import { builtin } from "./system.ts";

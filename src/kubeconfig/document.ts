@@ -1,5 +1,5 @@
-import { refuse } from "../wire/check.ts";
-import { parseJson } from "../wire/json.ts";
+import { refuse } from "../base/check.ts";
+import { parseJson } from "../base/json.ts";
 import { readPlainYaml } from "./plain_yaml.ts";
 import { MAX_BYTES } from "./system.ts";
 
@@ -25,7 +25,7 @@ function readQuickly(input: string | Uint8Array): unknown {
 export async function firstDocument(input: string | Uint8Array, source: string): Promise<unknown> {
   const value = readQuickly(input);
   if (value !== undefined) return value;
-  const { decodeText, parseDocuments } = await import("../wire/yaml.ts");
+  const { decodeText, parseDocuments } = await import("../yaml/mod.ts");
   try {
     const text = typeof input === "string" ? input : decodeText(input);
     return parseDocuments(text, { source, maxBytes: MAX_BYTES })[0]?.value;

@@ -1,4 +1,4 @@
-import { refuse, show } from "../wire/check.ts";
+import { refuse, show } from "../base/check.ts";
 import { base64, checkKeyPair, readField, readPem } from "./material.ts";
 import type { User } from "./parse.ts";
 

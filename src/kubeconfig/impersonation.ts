@@ -1,4 +1,4 @@
-import { refuse } from "../wire/check.ts";
+import { refuse } from "../base/check.ts";
 import { utf8 } from "./material.ts";
 import type { User } from "./parse.ts";
 

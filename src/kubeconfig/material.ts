@@ -1,4 +1,4 @@
-import { refuse } from "../wire/check.ts";
+import { refuse } from "../base/check.ts";
 import type { Origin } from "./parse.ts";
 import { builtin, hasSystem, readText, unsupported } from "./system.ts";
 

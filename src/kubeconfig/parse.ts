@@ -1,4 +1,4 @@
-import { refuse, show } from "../wire/check.ts";
+import { refuse, show } from "../base/check.ts";
 import { firstDocument } from "./document.ts";
 import { type Shaped, shaped } from "./shape.ts";
 

@@ -1,5 +1,5 @@
-import { after, onAbort } from "../client/time.ts";
-import { check, oneOf, refuse, TEXT } from "../wire/check.ts";
+import { check, oneOf, refuse, TEXT } from "../base/check.ts";
+import { after, onAbort } from "../base/time.ts";
 import { NetworkError } from "../wire/errors.ts";
 import type { IdentitySource } from "./identity.ts";
 import { pathIn } from "./material.ts";

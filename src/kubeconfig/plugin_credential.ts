@@ -1,5 +1,5 @@
-import { refuse, show } from "../wire/check.ts";
-import { isRecord, stringifyJson } from "../wire/json.ts";
+import { refuse, show } from "../base/check.ts";
+import { isRecord, stringifyJson } from "../base/json.ts";
 import { firstDocument } from "./document.ts";
 import { bearerOf, type Identity } from "./identity.ts";
 import { base64, checkKeyPair, readPem } from "./material.ts";

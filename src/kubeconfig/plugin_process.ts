@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
-import { onAbort } from "../client/time.ts";
-import { UsageError } from "../wire/errors.ts";
+import { UsageError } from "../base/errors.ts";
+import { onAbort } from "../base/time.ts";
 import { builtin, MAX_BYTES } from "./system.ts";
 
 /** How to run a credential plugin. */

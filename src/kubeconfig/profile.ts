@@ -1,4 +1,4 @@
-import { check, NAME, refuse, show } from "../wire/check.ts";
+import { check, NAME, refuse, show } from "../base/check.ts";
 import { inCluster } from "./in_cluster.ts";
 import { type Cluster, type Kubeconfig, merge, parseKubeconfig, type User } from "./parse.ts";
 import {

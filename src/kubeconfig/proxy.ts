@@ -1,4 +1,4 @@
-import { refuse } from "../wire/check.ts";
+import { refuse } from "../base/check.ts";
 import type { Cluster } from "./parse.ts";
 import { builtin, variable } from "./system.ts";
 

@@ -1,4 +1,4 @@
-import type { Fetch } from "../client/config.ts";
+import type { Fetch } from "../client/mod.ts";
 import type { Route } from "./dial.ts";
 import type { Identity, IdentitySource } from "./identity.ts";
 import type { HeaderLists } from "./impersonation.ts";

@@ -1,4 +1,4 @@
-import { refuse } from "../wire/check.ts";
+import { refuse } from "../base/check.ts";
 import { type IdentitySource, reloading, storedIdentity } from "./identity.ts";
 import { impersonationHeaders } from "./impersonation.ts";
 import { readPem } from "./material.ts";

@@ -1,5 +1,5 @@
-import { refuse } from "../wire/check.ts";
-import { isRecord } from "../wire/json.ts";
+import { refuse } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 
 /** What a value must be: a primitive, a list of one shape, or fields. `"*"` is any other field. */
 export type Shape = "string" | "boolean" | "any" | readonly [Shape] | {

@@ -1,4 +1,4 @@
-import { refuse } from "../wire/check.ts";
+import { refuse } from "../base/check.ts";
 
 interface Builtins {
   buffer: typeof import("node:buffer");

@@ -6,7 +6,7 @@ import type {
   RequestOptions,
 } from "node:http";
 import type { Socket } from "node:net";
-import { onAbort } from "../client/time.ts";
+import { onAbort } from "../base/time.ts";
 import { dial, isForwarded, type Pems, type Route } from "./dial.ts";
 import { endpointOf, proxyAuthorization } from "./proxy.ts";
 import { builtin } from "./system.ts";

@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import type { WebSocketFactory, WebSocketLike } from "../client/web_socket.ts";
+import type { WebSocketFactory, WebSocketLike } from "../client/mod.ts";
 import { encodeFrame, type Frame, frameReader, OPCODE } from "./frames.ts";
 import { responseOf } from "./response.ts";
 import type { Session } from "./session.ts";

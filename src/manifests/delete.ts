@@ -1,9 +1,11 @@
-import { type Client, configOf } from "../client/client.ts";
-import { inParallel } from "../client/pool.ts";
+import { checkOptions, FUNCTION, NAME } from "../base/check.ts";
+import { KubeError } from "../base/errors.ts";
+import { inParallel } from "../base/pool.ts";
+import { configOf } from "../client/client.ts";
+import type { Client } from "../client/mod.ts";
 import { type DiscoveredResource, listResources } from "../discovery/mod.ts";
-import { checkOptions, FUNCTION, NAME } from "../wire/check.ts";
 import { DELETE_RULES, type PropagationPolicy } from "../wire/delete_options.ts";
-import { hasCode, KubeError } from "../wire/errors.ts";
+import { hasCode } from "../wire/errors.ts";
 import { checkManifests, label, type ManifestInput } from "./manifest.ts";
 import {
   type DeleteProgress,

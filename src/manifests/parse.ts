@@ -1,5 +1,5 @@
-import { check, checkOptions, SIZE, TEXT } from "../wire/check.ts";
-import { decodeText, parseDocuments } from "../wire/yaml.ts";
+import { check, checkOptions, SIZE, TEXT } from "../base/check.ts";
+import { decodeText, parseDocuments } from "../yaml/mod.ts";
 import { flatten, type Manifest } from "./manifest.ts";
 
 /** What {@link parseManifests} takes. */

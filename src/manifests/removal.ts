@@ -1,11 +1,12 @@
+import { KubeError } from "../base/errors.ts";
+import { inParallel } from "../base/pool.ts";
 import type { Config } from "../client/config.ts";
 import { deleteAt } from "../client/delete.ts";
 import { tryLookUp } from "../client/objects.ts";
-import { inParallel } from "../client/pool.ts";
 import { waitForDeleted } from "../client/wait.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { describeHold } from "../wire/deletion.ts";
-import { hasCode, KubeError, WaitTimeoutError } from "../wire/errors.ts";
+import { hasCode, WaitTimeoutError } from "../wire/errors.ts";
 import { type ObjectAddress, pathOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { label, type ManifestRef } from "./manifest.ts";

@@ -1,13 +1,13 @@
-import type { Client } from "../client/client.ts";
+import { inParallel } from "../base/pool.ts";
 import { deleteAt } from "../client/delete.ts";
+import type { Client } from "../client/mod.ts";
 import { tryLookUp } from "../client/objects.ts";
-import { inParallel } from "../client/pool.ts";
 import {
   type DiscoveredResource,
   resolveResource,
   UnknownResourceError,
 } from "../discovery/mod.ts";
-import type { CustomResourceDefinition } from "../kinds/apiextensions_v1.ts";
+import type { CustomResourceDefinition } from "../kinds/mod.ts";
 import { groupOf, type Resource } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";
 import type { Named } from "./manifest.ts";

@@ -1,8 +1,8 @@
+import { refuse, type Rule, show, SIZE } from "../base/check.ts";
+import { after, onAbort, sleep } from "../base/time.ts";
 import type { Config } from "../client/config.ts";
-import { after, onAbort, sleep } from "../client/time.ts";
-import type { WebSocketLike } from "../client/web_socket.ts";
+import type { WebSocketLike } from "../client/mod.ts";
 import { responseError, type Sent, title } from "../wire/answer.ts";
-import { refuse, type Rule, show, SIZE } from "../wire/check.ts";
 import { NetworkError } from "../wire/errors.ts";
 import { Inbox } from "./inbox.ts";
 import { openSocket, type SocketRequest } from "./open_socket.ts";

@@ -1,7 +1,9 @@
-import { type Client, configOf } from "../client/client.ts";
-import { Node, Pod } from "../kinds/core_v1.ts";
-import { BOOLEAN, check, checkOptions, COUNT, FUNCTION, NAME, POSITIVE } from "../wire/check.ts";
-import { brand, KubeError, WaitTimeoutError } from "../wire/errors.ts";
+import { BOOLEAN, check, checkOptions, COUNT, FUNCTION, NAME, POSITIVE } from "../base/check.ts";
+import { brand, KubeError } from "../base/errors.ts";
+import { configOf } from "../client/client.ts";
+import type { Client } from "../client/mod.ts";
+import { Node, Pod } from "../kinds/mod.ts";
+import { WaitTimeoutError } from "../wire/errors.ts";
 import { encodeSelectors, SELECTOR_RULES } from "../wire/selectors.ts";
 import type { Selector } from "../wire/types.ts";
 import { type DrainFilter, judge, overdue } from "./drain_filter.ts";

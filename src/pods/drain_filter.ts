@@ -1,6 +1,5 @@
-import type { Client } from "../client/client.ts";
-import { DaemonSet } from "../kinds/apps_v1.ts";
-import type { Pod } from "../kinds/core_v1.ts";
+import type { Client } from "../client/mod.ts";
+import { DaemonSet, type Pod } from "../kinds/mod.ts";
 import { groupOf } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";
 

@@ -1,11 +1,11 @@
+import { BOOLEAN, checkOptions, COUNT, NAME } from "../base/check.ts";
 import { type Answer, refusals } from "../client/attempt.ts";
-import type { Client } from "../client/client.ts";
 import type { Config } from "../client/config.ts";
-import { type DeleteReceipt, receiptOf, statusIn } from "../client/delete.ts";
+import { receiptOf, statusIn } from "../client/delete.ts";
+import type { Client, DeleteReceipt } from "../client/mod.ts";
 import { lookUp, readOf, refusal, tryLookUp } from "../client/objects.ts";
 import { isUncertain } from "../client/send.ts";
-import type { Pod } from "../kinds/core_v1.ts";
-import { BOOLEAN, checkOptions, COUNT, NAME } from "../wire/check.ts";
+import type { Pod } from "../kinds/mod.ts";
 import { DELETE_RULES } from "../wire/delete_options.ts";
 import { madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";

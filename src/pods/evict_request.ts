@@ -1,7 +1,8 @@
 import type { Answer } from "../client/attempt.ts";
 import type { Config } from "../client/config.ts";
+import type { OnRetry } from "../client/mod.ts";
 import { readOf } from "../client/objects.ts";
-import { call, type OnRetry } from "../client/send.ts";
+import { call } from "../client/send.ts";
 import { apiError } from "../wire/answer.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { type ApiError, hasCode } from "../wire/errors.ts";

@@ -1,12 +1,13 @@
+import { KubeError } from "../base/errors.ts";
+import { inParallel } from "../base/pool.ts";
+import { after, backoff, onAbort, sleep } from "../base/time.ts";
 import type { Answer } from "../client/attempt.ts";
 import type { Config } from "../client/config.ts";
 import { deleteAt } from "../client/delete.ts";
 import { lookUp } from "../client/objects.ts";
-import { inParallel } from "../client/pool.ts";
 import { isUncertain } from "../client/send.ts";
-import { after, backoff, onAbort, sleep } from "../client/time.ts";
 import { describeHold } from "../wire/deletion.ts";
-import { hasCause, hasCode, isNotFound, KubeError, WaitTimeoutError } from "../wire/errors.ts";
+import { hasCause, hasCode, isNotFound, WaitTimeoutError } from "../wire/errors.ts";
 import { describe, type ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { isBudgetRefusal, requestEviction } from "./evict_request.ts";

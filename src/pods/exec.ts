@@ -1,9 +1,9 @@
-import type { Client } from "../client/client.ts";
-import { after } from "../client/time.ts";
+import { Bytes } from "../base/bytes.ts";
+import { ANY, BOOLEAN, check, checkOptions, refuse, type Rule, TEXT } from "../base/check.ts";
+import { KubeError } from "../base/errors.ts";
+import { after } from "../base/time.ts";
+import type { Client } from "../client/mod.ts";
 import { title } from "../wire/answer.ts";
-import { Bytes } from "../wire/bytes.ts";
-import { ANY, BOOLEAN, check, checkOptions, refuse, type Rule, TEXT } from "../wire/check.ts";
-import { KubeError } from "../wire/errors.ts";
 import { pathOf } from "../wire/paths.ts";
 import type { Target } from "../wire/types.ts";
 import { Channels, MAX_STATUS_BYTES, UINT16, V4 } from "./channels.ts";

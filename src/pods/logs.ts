@@ -1,10 +1,10 @@
+import { ANY, BOOLEAN, checkOptions, COUNT, refuse, type Rule, SIZE, TEXT } from "../base/check.ts";
+import { lineSplitter } from "../base/lines.ts";
+import { after, onAbort } from "../base/time.ts";
 import { networkError } from "../client/attempt.ts";
-import type { Client } from "../client/client.ts";
+import type { Client } from "../client/mod.ts";
 import { call } from "../client/send.ts";
-import { after, onAbort } from "../client/time.ts";
 import { responseError } from "../wire/answer.ts";
-import { ANY, BOOLEAN, checkOptions, COUNT, refuse, type Rule, SIZE, TEXT } from "../wire/check.ts";
-import { lineSplitter } from "../wire/lines.ts";
 import type { Query } from "../wire/paths.ts";
 import type { Target } from "../wire/types.ts";
 import { containerOf, type ContainerOptions, podAddress } from "./target.ts";

@@ -1,7 +1,7 @@
-import type { Config, Fetch } from "../client/config.ts";
+import { onAbort } from "../base/time.ts";
+import type { Config } from "../client/config.ts";
+import type { Fetch, WebSocketLike } from "../client/mod.ts";
 import { send } from "../client/send.ts";
-import { onAbort } from "../client/time.ts";
-import type { WebSocketLike } from "../client/web_socket.ts";
 import type { Sent } from "../wire/answer.ts";
 import { runtimeWebSocket } from "./runtime_socket.ts";
 

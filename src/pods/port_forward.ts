@@ -1,8 +1,8 @@
+import { Bytes } from "../base/bytes.ts";
+import { ANY, check, checkOptions } from "../base/check.ts";
 import { networkError } from "../client/attempt.ts";
-import type { Client } from "../client/client.ts";
+import type { Client } from "../client/mod.ts";
 import { apiError } from "../wire/answer.ts";
-import { Bytes } from "../wire/bytes.ts";
-import { ANY, check, checkOptions } from "../wire/check.ts";
 import { pathOf } from "../wire/paths.ts";
 import type { Target } from "../wire/types.ts";
 import { Channels, MAX_STATUS_BYTES, UINT16, V4 } from "./channels.ts";

@@ -1,6 +1,5 @@
-import type { Fetch } from "../client/config.ts";
-import type { WebSocketFactory, WebSocketLike } from "../client/web_socket.ts";
-import { refuse } from "../wire/check.ts";
+import { refuse } from "../base/check.ts";
+import type { Fetch, WebSocketFactory, WebSocketLike } from "../client/mod.ts";
 
 /** workerd upgrades through `fetch`, which carries headers and shows a refusal. */
 function upgradeByFetch(send: Fetch): WebSocketFactory {

@@ -1,7 +1,8 @@
-import { type Client, configOf } from "../client/client.ts";
+import { check, NAME } from "../base/check.ts";
+import { configOf } from "../client/client.ts";
 import type { Config } from "../client/config.ts";
-import { Pod } from "../kinds/core_v1.ts";
-import { check, NAME } from "../wire/check.ts";
+import type { Client } from "../client/mod.ts";
+import { Pod } from "../kinds/mod.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
 import type { DraftMeta, Target } from "../wire/types.ts";
 

@@ -1,7 +1,7 @@
-import type { Api } from "../client/api.ts";
-import { backoff, onAbort } from "../client/time.ts";
-import { check, checkOptions, FUNCTION, POSITIVE, type Rule, SIZE } from "../wire/check.ts";
-import { isRecord } from "../wire/json.ts";
+import { check, checkOptions, FUNCTION, POSITIVE, type Rule, SIZE } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
+import { backoff, onAbort } from "../base/time.ts";
+import type { Api } from "../client/mod.ts";
 import { keyOf } from "../wire/paths.ts";
 import { groupOf, type Resource } from "../wire/resource.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";

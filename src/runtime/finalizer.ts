@@ -1,8 +1,8 @@
-import type { Api } from "../client/api.ts";
-import { sleep } from "../client/time.ts";
-import { check, checkOptions, FUNCTION, type Rule } from "../wire/check.ts";
+import { check, checkOptions, FUNCTION, type Rule } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
+import { sleep } from "../base/time.ts";
+import type { Api } from "../client/mod.ts";
 import { hasCode, isNotFound, ResponseError } from "../wire/errors.ts";
-import { isRecord } from "../wire/json.ts";
 import { addressOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { HANDLE } from "./informer.ts";

@@ -1,8 +1,8 @@
-import type { Api } from "../client/api.ts";
-import { backoff, onAbort, sleep } from "../client/time.ts";
-import { check, checkOptions, FUNCTION, refuse, type Rule, TEXT } from "../wire/check.ts";
+import { check, checkOptions, FUNCTION, refuse, type Rule, TEXT } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
+import { backoff, onAbort, sleep } from "../base/time.ts";
+import type { Api } from "../client/mod.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
-import { isRecord } from "../wire/json.ts";
 import { keyOf } from "../wire/paths.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
 import type { KubeObject, UnknownObject } from "../wire/types.ts";

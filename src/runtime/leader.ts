@@ -1,9 +1,10 @@
-import type { Client } from "../client/client.ts";
-import { after, onAbort, sleep } from "../client/time.ts";
-import { Lease } from "../kinds/coordination_v1.ts";
-import { check, checkOptions, FUNCTION, NAME, refuse, type Rule, TEXT } from "../wire/check.ts";
-import { brand, hasCode, KubeError } from "../wire/errors.ts";
-import { isRecord } from "../wire/json.ts";
+import { check, checkOptions, FUNCTION, NAME, refuse, type Rule, TEXT } from "../base/check.ts";
+import { brand, KubeError } from "../base/errors.ts";
+import { isRecord } from "../base/json.ts";
+import { after, onAbort, sleep } from "../base/time.ts";
+import type { Client } from "../client/mod.ts";
+import { Lease } from "../kinds/mod.ts";
+import { hasCode } from "../wire/errors.ts";
 import { isAbortOf, reporter } from "./failures.ts";
 import { LeaseLock } from "./lease.ts";
 

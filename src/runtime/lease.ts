@@ -1,6 +1,6 @@
-import type { Api } from "../client/api.ts";
-import { after, onAbort } from "../client/time.ts";
-import type { Lease, LeaseSpec } from "../kinds/coordination_v1.ts";
+import { after, onAbort } from "../base/time.ts";
+import type { Api } from "../client/mod.ts";
+import type { Lease, LeaseSpec } from "../kinds/mod.ts";
 import { hasCode, NetworkError } from "../wire/errors.ts";
 
 /** One candidate's terms for a Lease. */

@@ -1,5 +1,5 @@
-import type { WatchEvent } from "../client/watch_memory.ts";
-import { check, oneOf, refuse, type Rule } from "../wire/check.ts";
+import { check, oneOf, refuse, type Rule } from "../base/check.ts";
+import type { WatchEvent } from "../client/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
 
 /** A change to an informer's cache. */

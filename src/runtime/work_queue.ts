@@ -1,4 +1,4 @@
-import { after } from "../client/time.ts";
+import { after } from "../base/time.ts";
 
 /** Works on a key, and gives the delay after which to do so again, if any. It never rejects. */
 export type Work = (key: string, signal: AbortSignal) => Promise<number | undefined>;

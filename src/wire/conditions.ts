@@ -1,4 +1,4 @@
-import { check, TEXT } from "./check.ts";
+import { check, TEXT } from "../base/check.ts";
 import type { KubeObject } from "./types.ts";
 
 interface Workload extends KubeObject {

@@ -1,5 +1,14 @@
-import { BOOLEAN, check, checkOptions, COUNT, oneOf, POSITIVE, type Rule, TEXT } from "./check.ts";
-import { isRecord } from "./json.ts";
+import {
+  BOOLEAN,
+  check,
+  checkOptions,
+  COUNT,
+  oneOf,
+  POSITIVE,
+  type Rule,
+  TEXT,
+} from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 import type { Query } from "./paths.ts";
 
 /** What happens to the objects that a deleted object owns. */

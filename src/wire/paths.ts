@@ -1,4 +1,4 @@
-import { check, NAME, OBJECT, refuse, show, TEXT } from "./check.ts";
+import { check, NAME, OBJECT, refuse, show, TEXT } from "../base/check.ts";
 import { groupOf, type Resource } from "./resource.ts";
 import type { DraftMeta, Target } from "./types.ts";
 

@@ -9,7 +9,7 @@ import {
   type Rule,
   show,
   TEXT,
-} from "./check.ts";
+} from "../base/check.ts";
 import type { KubeObject, ObjectMeta } from "./types.ts";
 
 /** A zod schema, classic or mini, seen through the Standard Schema interface. */

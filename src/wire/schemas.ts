@@ -1,7 +1,7 @@
 // Built on zod's core, with one type of our own for the leaves. zod/mini's wrappers and its string,
 // number, array and nullish types would add 2.4 kB to every bundle.
 import { $ZodObject, $ZodType } from "zod/v4/core";
-import { isRecord } from "./json.ts";
+import { isRecord } from "../base/json.ts";
 import type { Schema } from "./resource.ts";
 import type { Status } from "./types.ts";
 

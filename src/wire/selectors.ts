@@ -1,5 +1,5 @@
-import { check, matching, refuse, type Rule, show } from "./check.ts";
-import { isRecord } from "./json.ts";
+import { check, matching, refuse, type Rule, show } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 import type { Selector } from "./types.ts";
 
 /** Narrows a list, a watch or a collection delete. */

@@ -1,5 +1,5 @@
-import { show } from "./check.ts";
-import { isRecord } from "./json.ts";
+import { show } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 import type { Resource, Schema } from "./resource.ts";
 import { STORED } from "./schemas.ts";
 import type { Issue } from "./types.ts";

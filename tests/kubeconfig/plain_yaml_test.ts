@@ -1,7 +1,7 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
 import { readPlainYaml } from "../../src/kubeconfig/plain_yaml.ts";
-import { parseDocuments } from "../../src/wire/yaml.ts";
+import { parseDocuments } from "../../src/yaml/mod.ts";
 
 const readFully = (text) =>
   parseDocuments(text, { source: "", maxBytes: 2 ** 20 })[0]?.value ?? null;

@@ -7,18 +7,21 @@ const isPackage = (to) => !to.endsWith(".ts") && !to.startsWith("node:");
 const packageOf = (to) => to.match(/^(@[^/]+\/)?[^/]+/)[0];
 
 /** The rooms that may touch files, processes, the environment and TLS. */
-const HOSTED = ["kubeconfig", "cli"];
+const HOSTED = ["transport", "kubeconfig", "cli"];
 const LIBRARIES = ENTRIES.map(({ path }) => roomOf(path))
   .filter((room) => room && !["fake", "cli"].includes(room));
 
 function mayImport(room, other) {
   const below = {
-    wire: [],
+    base: [],
+    yaml: ["base"],
+    wire: ["base"],
     kinds: ["wire"],
-    client: ["wire"],
-    main: ["wire", "client"],
-    fake: ["wire", "kinds"],
-  }[room] ?? ["wire", "client", "main", ...LIBRARIES];
+    client: ["base", "wire"],
+    transport: ["base", "wire", "client"],
+    main: ["base", "wire", "client"],
+    fake: ["base", "yaml", "wire", "kinds"],
+  }[room] ?? ["base", "yaml", "wire", "client", "transport", "main", ...LIBRARIES];
   // An entry that needs only `fetch` must not come to need Node through another.
   return room === other ||
     below.includes(other) && (HOSTED.includes(room) || !HOSTED.includes(other));

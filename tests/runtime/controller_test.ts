@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertRejects, fail } from "@std/assert";
 import * as fc from "fast-check";
 import { UsageError } from "../../mod.ts";
-import { sleep } from "../../src/client/time.ts";
+import { sleep } from "../../src/base/time.ts";
 import { ConfigMap, Secret } from "../../src/kinds/mod.ts";
 import { runController } from "../../src/runtime/mod.ts";
 import { inVirtualTime, timedTest } from "./clock.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { defineResource } from "../../mod.ts";
-import { onAbort } from "../../src/client/time.ts";
+import { onAbort } from "../../src/base/time.ts";
 
 /** A ConfigMap that fails its schema unless `data.n` is digits. */
 export const Counter = defineResource({

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertInstanceOf, assertRejects, fail } from "@std/assert";
 import * as fc from "fast-check";
 import { ApiError, UsageError } from "../../mod.ts";
-import { sleep } from "../../src/client/time.ts";
+import { sleep } from "../../src/base/time.ts";
 import { Lease } from "../../src/kinds/mod.ts";
 import { LeaseLostError, runAsLeader } from "../../src/runtime/mod.ts";
 import { inVirtualTime, timedTest } from "./clock.ts";

@@ -1,6 +1,6 @@
 // Runs one suite in every runtime. KUBEFETCH_RUNTIME=text picks runtimes, and KUBEFETCH_CASE cases.
 import { assert, assertEquals } from "@std/assert";
-import { inParallel } from "../../src/client/pool.ts";
+import { inParallel } from "../../src/base/pool.ts";
 import { withInstalledPackage } from "../support/installed.ts";
 import { startGateway } from "./gateway.ts";
 import { RUNTIMES } from "./runtimes.ts";

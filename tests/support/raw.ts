@@ -1,5 +1,5 @@
 // Talks to a cluster without the client, for tests of the server's own behaviour.
-import { parseJson, stringifyJson } from "../../src/wire/json.ts";
+import { parseJson, stringifyJson } from "../../src/base/json.ts";
 
 export const MERGE = "application/merge-patch+json";
 export const JSON_PATCH = "application/json-patch+json";

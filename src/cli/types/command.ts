@@ -1,8 +1,8 @@
-import type { Client } from "../../client/client.ts";
+import { refuse, show } from "../../base/check.ts";
+import type { Client } from "../../client/mod.ts";
 import { resolveResource } from "../../discovery/mod.ts";
-import { CustomResourceDefinition } from "../../kinds/apiextensions_v1.ts";
+import { CustomResourceDefinition } from "../../kinds/mod.ts";
 import { type Manifest, parseManifests } from "../../manifests/mod.ts";
-import { refuse, show } from "../../wire/check.ts";
 import { groupOf } from "../../wire/resource.ts";
 import { isCrd, servedVersions } from "./crd.ts";
 import { renderModule } from "./module.ts";

@@ -1,6 +1,6 @@
+import { check, matching, OBJECT, oneOf, refuse, show } from "../../base/check.ts";
+import { isRecord } from "../../base/json.ts";
 import type { Manifest } from "../../manifests/mod.ts";
-import { check, matching, OBJECT, oneOf, refuse, show } from "../../wire/check.ts";
-import { isRecord } from "../../wire/json.ts";
 
 /** One served version of a CRD. Its names have been checked; its schema has not. */
 export interface ServedVersion {

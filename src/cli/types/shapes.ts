@@ -1,4 +1,4 @@
-import { check, OBJECT, oneOf, show } from "../../wire/check.ts";
+import { check, OBJECT, oneOf, show } from "../../base/check.ts";
 import { docComment, literal, pascalCase, propertyName } from "./text.ts";
 
 /** An OpenAPI schema as TypeScript: a type, and the zod expression that checks it. */

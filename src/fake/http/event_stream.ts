@@ -1,4 +1,4 @@
-import { stringifyJson } from "../../wire/json.ts";
+import { stringifyJson } from "../../base/json.ts";
 
 /** What a stream needs to know of its request. */
 export interface StreamSettings {

@@ -1,5 +1,5 @@
-import { isRecord, parseJson } from "../../wire/json.ts";
-import { parseDocuments } from "../../wire/yaml.ts";
+import { isRecord, parseJson } from "../../base/json.ts";
+import { parseDocuments } from "../../yaml/mod.ts";
 import { badRequest, notModelled, Refusal } from "../refusals.ts";
 
 /** A request, read whole. */

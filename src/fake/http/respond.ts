@@ -1,4 +1,4 @@
-import { stringifyJson } from "../../wire/json.ts";
+import { stringifyJson } from "../../base/json.ts";
 import type { Refusal } from "../refusals.ts";
 
 const encoder = new TextEncoder();

@@ -1,6 +1,6 @@
 // A field is a path of steps as `managedFields` writes them (`f:name`, `k:{"name":"a"}`, `v:"a"`),
 // each of them after a line break.
-import { isRecord, stringifyJson } from "../../wire/json.ts";
+import { isRecord, stringifyJson } from "../../base/json.ts";
 import { quote } from "../refusals.ts";
 import { fieldShape, type Shape } from "../schema/shape.ts";
 import { compare, equal, type Loose, own, put } from "../values.ts";

@@ -1,4 +1,4 @@
-import { isRecord, stringifyJson } from "../../wire/json.ts";
+import { isRecord, stringifyJson } from "../../base/json.ts";
 import { badRequest, Refusal } from "../refusals.ts";
 import { clone, equal, type Loose, own, put } from "../values.ts";
 

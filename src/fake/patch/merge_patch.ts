@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import { own, put } from "../values.ts";
 
 /** Applies a merge patch (RFC 7386). It changes neither argument. */

@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import { badRequest, quote, Refusal } from "../refusals.ts";
 import { ANYTHING, fieldShape, type Shape } from "../schema/shape.ts";
 import { type Loose, own, put } from "../values.ts";

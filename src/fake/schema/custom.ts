@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import type { Loose } from "../values.ts";
 import { builtinShape } from "./builtin.ts";
 import { ANYTHING, type Shape } from "./shape.ts";

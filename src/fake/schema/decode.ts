@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import { clone, type Loose, own, put, timestamp } from "../values.ts";
 import type { Shape } from "./shape.ts";
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import type { StatusCause } from "../../wire/types.ts";
 import { invalidField, requiredField, unsupportedField } from "../refusals.ts";
 import { equal, type Loose, own } from "../values.ts";

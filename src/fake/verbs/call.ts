@@ -1,5 +1,5 @@
 // What all verbs share: the request as they see it, and how its body becomes an object.
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import { groupOf } from "../../wire/resource.ts";
 import type { StatusCause } from "../../wire/types.ts";
 import type { Writer } from "../patch/ownership.ts";

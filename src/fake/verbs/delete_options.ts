@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import { badRequest, invalidField, invalidOptions, unsupportedField } from "../refusals.ts";
 import { builtinShape } from "../schema/builtin.ts";
 import { decode, type Findings } from "../schema/decode.ts";

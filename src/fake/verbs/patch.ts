@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord } from "../../base/json.ts";
 import { applyPatch, untyped } from "../patch/apply_patch.ts";
 import { jsonPatch } from "../patch/json_patch.ts";
 import { mergePatch } from "../patch/merge_patch.ts";

@@ -1,8 +1,8 @@
 import { assertEquals } from "@std/assert";
 import { kubectlPath } from "../../../scripts/control_plane/programs.ts";
 import { parseManifests } from "../../../src/manifests/mod.ts";
-import { parseJson } from "../../../src/wire/json.ts";
-import { CASES, REFUSED } from "../../wire/yaml_cases.ts";
+import { parseJson } from "../../../src/base/json.ts";
+import { CASES, REFUSED } from "../../yaml/cases.ts";
 
 /** The objects that kubectl reads from these texts, in order. It needs no server for that. */
 async function kubectlReads(texts) {

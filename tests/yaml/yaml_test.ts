@@ -2,8 +2,8 @@ import { assert, assertEquals, assertStringIncludes, assertThrows } from "@std/a
 import * as fc from "fast-check";
 import { stringify } from "yaml";
 import { UsageError } from "../../mod.ts";
-import { decodeText, parseDocuments } from "../../src/wire/yaml.ts";
-import { CASES, REFUSED } from "./yaml_cases.ts";
+import { decodeText, parseDocuments } from "../../src/yaml/mod.ts";
+import { CASES, REFUSED } from "./cases.ts";
 
 const parse = (text, maxBytes = 2 ** 26) => parseDocuments(text, { source: "a.yaml", maxBytes });
 const values = (text) => parse(text).map(({ value }) => value);

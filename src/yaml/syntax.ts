@@ -1,5 +1,5 @@
 import { Composer, CST, Lexer, type ParsedNode, Parser, type YAMLError } from "yaml";
-import { reindent } from "./yaml_indent.ts";
+import { reindent } from "./indent.ts";
 
 /** Gives up at a place in `text`. The problem never quotes the text, which may hold a credential. */
 export type Fail = (problem: string, offset: number) => never;

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
-import { isRecord } from "./json.ts";
-import { type Fail, MAX_DEPTH, TOO_DEEP, UNQUOTED } from "./yaml_syntax.ts";
-import { plainValue, setKey, taggedValue } from "./yaml_values.ts";
+import { isRecord } from "../base/json.ts";
+import { type Fail, MAX_DEPTH, TOO_DEEP, UNQUOTED } from "./syntax.ts";
+import { plainValue, setKey, taggedValue } from "./values.ts";
 
 /** What aliases and merges may still add, in all the documents of a text. */
 export interface Budget {

@@ -1,7 +1,7 @@
-import { refuse } from "./check.ts";
-import { parseJson } from "./json.ts";
-import { Builder } from "./yaml_builder.ts";
-import { type Fail, MAX_DEPTH, parseTree } from "./yaml_syntax.ts";
+import { refuse } from "../base/check.ts";
+import { parseJson } from "../base/json.ts";
+import { Builder } from "./builder.ts";
+import { type Fail, MAX_DEPTH, parseTree } from "./syntax.ts";
 
 /** One document of a YAML or JSON text. */
 export interface ParsedDocument {

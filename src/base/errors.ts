@@ -1,0 +1,29 @@
+/** Sets a property that a log does not show: an error must not print a Secret. */
+export function hide(owner: object, key: PropertyKey, value: unknown): void {
+  Object.defineProperty(owner, key, { value, writable: true });
+}
+
+/** Names an error class, and makes `instanceof` hold between the ESM and CommonJS copies of it. */
+export function brand(type: { prototype: Error }, name: string): void {
+  const mark = Symbol.for(`kubefetch.${name}`);
+  hide(type.prototype, "name", name);
+  hide(type.prototype, mark, true);
+  hide(type, Symbol.hasInstance, function (this: unknown, value?: Record<symbol, unknown>) {
+    // A user's subclass inherits this method, and must not match its siblings.
+    return this === type ? !!value?.[mark] : Function[Symbol.hasInstance].call(this, value);
+  });
+}
+
+/** The base of every error that kubefetch throws. */
+export class KubeError extends Error {
+  static {
+    brand(this, "KubeError");
+  }
+}
+
+/** The call was refused before anything was sent. */
+export class UsageError extends KubeError {
+  static {
+    brand(this, "UsageError");
+  }
+}

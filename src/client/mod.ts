@@ -1,0 +1,15 @@
+export type { Api } from "./api.ts";
+export { type Client, createClient } from "./client.ts";
+export type { ClientOptions, Fetch } from "./config.ts";
+export type { DeleteOptions, DeleteOutcome, DeleteReceipt, DeleteResult } from "./delete.ts";
+export type { DeleteCollectionOptions, DeleteCollectionResult } from "./delete_collection.ts";
+export type { IterateOptions, ListOptions } from "./list.ts";
+export type { PatchOptions } from "./patch.ts";
+export type { GetOptions } from "./read.ts";
+export type { RequestOptions } from "./request.ts";
+export type { WaitOptions } from "./wait.ts";
+export type { WatchOptions } from "./watch.ts";
+export type { WatchEvent } from "./watch_memory.ts";
+export type { WebSocketFactory, WebSocketLike } from "./web_socket.ts";
+export type { ApplyOptions, CreateOptions, ReplaceOptions } from "./write.ts";
+export type { OnRetry } from "./send.ts";
