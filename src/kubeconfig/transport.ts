@@ -87,7 +87,8 @@ function exchange(options: RequestOptions, message: Message): Promise<Reply> {
       resolve({ incoming, socket });
     });
     request.on("error", (error: Error & { code?: string }) => {
-      if (answered) return;
+      // Our own `destroy()` looks like a stale connection, and the promise has already settled.
+      if (answered || signal?.aborted) return;
       forget();
       // The server may have closed an idle connection, or may have read the request and then
       // failed. The two look alike, so only a read is sent again.

@@ -131,6 +131,22 @@ export const TRANSPORT_CASES = {
     assertEquals(requests.map(({ method }) => method), ["GET", "GET", "GET", "POST"]);
   },
 
+  async "a read on a reused connection that is aborted or times out rejects once"(lab) {
+    await lab.setUp({ handle: (request) => nameOf(request) === "mute" });
+    const names = await lab.run(async ({ connect, ConfigMap, failure, sleep }) => {
+      const kube = await connect({ retries: 0 });
+      const names = [];
+      for (
+        const limit of [() => ({ signal: AbortSignal.timeout(50) }), () => ({ timeoutMs: 50 })]
+      ) {
+        await kube.api(ConfigMap).get("who").then(() => sleep(0));
+        names.push((await failure(kube.request("/mute", limit()))).name);
+      }
+      return await sleep(50).then(() => names);
+    });
+    assertEquals(names, ["TimeoutError", "NetworkError"]);
+  },
+
   async "after the process was frozen, a write does not go to an old connection"(lab) {
     const { connections } = await lab.setUp();
     await lab.run(async ({ connect, ConfigMap, sleep }) => {
