@@ -11,7 +11,8 @@ export interface CertificateRequest {
   keyType?: "ec" | "rsa";
 }
 
-async function makeKey(dir: string, name: string, type: "ec" | "rsa"): Promise<void> {
+/** Writes `NAME.key` into `dir`. */
+export async function makeKey(dir: string, name: string, type: "ec" | "rsa"): Promise<void> {
   const args = type === "rsa"
     ? ["genrsa", "-out", `${name}.key`, "2048"]
     : ["ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", `${name}.key`];

@@ -1,7 +1,8 @@
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import { issueCertificate, makeAuthority } from "./certificates.ts";
+import { writeCredentials } from "./credentials.ts";
 import { type Daemon, freePort, startDaemon } from "./daemon.ts";
-import { NEWEST, run, serverBin } from "./programs.ts";
+import { NEWEST, serverBin } from "./programs.ts";
 
 /** Which control plane to start. */
 export interface ControlPlaneOptions {
@@ -29,40 +30,32 @@ export interface ControlPlane {
   fetch: typeof fetch;
   /** Kills kube-apiserver, calls `meanwhile`, and starts it again on the same port and data. */
   restart(meanwhile?: () => Promise<void>): Promise<void>;
+  /** Copies etcd's data as it is now, and breaks no connection. Gives the folder of the copy. */
+  backUpEtcd(): Promise<string>;
+  /**
+   * Kills every server, calls `meanwhile`, and starts them on the same ports from a backup, which
+   * can be used again. Resource versions go back to what they were, as after a real restore.
+   */
+  restoreEtcd(backup: string, meanwhile?: () => Promise<void>): Promise<void>;
   /** Drops etcd's history. */
   compact(): Promise<void>;
   stop(): Promise<void>;
 }
 
-const CONTROLLERS =
-  "garbagecollector,namespace,deployment,replicaset,job,disruption,pvc-protection,pv-protection";
+const CONTROLLERS = [
+  "garbagecollector",
+  "namespace",
+  "deployment",
+  "replicaset",
+  "job",
+  "disruption",
+  "pvc-protection",
+  "pv-protection",
+];
 
-async function writeCredentials(
-  dir: string,
-  server: string,
-  token: string,
-  limitedToken: string,
-): Promise<void> {
-  await makeAuthority(dir);
-  await issueCertificate(dir, "server", {
-    subject: "/CN=kube-apiserver",
-    altNames: "IP:127.0.0.1,IP:::1,DNS:localhost,DNS:kubernetes.default.svc",
-  });
-  await run("openssl", ["genrsa", "-out", "accounts.key", "2048"], dir);
-  await Deno.writeTextFile(
-    join(dir, "tokens.csv"),
-    `${token},admin,admin,system:masters\n${limitedToken},limited,limited,testers\n`,
-  );
-  const kubeconfig = {
-    apiVersion: "v1",
-    kind: "Config",
-    "current-context": "local",
-    clusters: [{ name: "local", cluster: { server, "certificate-authority": "ca.crt" } }],
-    users: [{ name: "admin", user: { token } }],
-    contexts: [{ name: "local", context: { cluster: "local", user: "admin" } }],
-  };
-  await Deno.writeTextFile(join(dir, "kubeconfig"), JSON.stringify(kubeconfig, null, 2));
-}
+/** The `.tmp` file is 64 MB that etcd sets aside for its next log. */
+const copyEtcdData = (from: string, to: string): Promise<void> =>
+  cp(from, to, { recursive: true, filter: (path) => !path.endsWith(".tmp") });
 
 /** Starts a real control plane on loopback, with no kubelet, and waits until it is ready. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
@@ -72,6 +65,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   const port = freePort();
   const server = `https://127.0.0.1:${port}`;
   const etcd = `http://127.0.0.1:${freePort()}`;
+  const peer = `http://127.0.0.1:${freePort()}`;
   const [token, limitedToken] = [crypto.randomUUID(), crypto.randomUUID()];
   await writeCredentials(dir, server, token, limitedToken);
 
@@ -116,6 +110,54 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     );
   }
 
+  function startEtcd(): Promise<void> {
+    return start("etcd", {
+      "data-dir": "etcd",
+      "listen-client-urls": etcd,
+      "advertise-client-urls": etcd,
+      "listen-peer-urls": peer,
+      "initial-advertise-peer-urls": peer,
+      "initial-cluster": `default=${peer}`,
+      "unsafe-no-fsync": true,
+      // It serves only once it has elected itself, which by default takes up to a second.
+      "heartbeat-interval": 10,
+      "election-timeout": 100,
+    }).until(() => answers(`${etcd}/health`));
+  }
+
+  async function startControllers(names: string[]): Promise<void> {
+    const manager = start("kube-controller-manager", {
+      kubeconfig,
+      "secure-port": 0,
+      "leader-elect": false,
+      "kube-api-qps": 500,
+      "kube-api-burst": 1000,
+      controllers: names.join(),
+      ...(Number(version.split(".")[1]) <= 23 && { port: 0 }),
+    });
+    if (!names.includes("garbagecollector")) return;
+    // It serves no port, so the proof that it runs is that it collects an ownerless object.
+    const configMaps = `${server}/api/v1/namespaces/kube-system/configmaps`;
+    const owner = { apiVersion: "v1", kind: "ConfigMap", name: "none", uid: "none" };
+    const created = await trusting(configMaps, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body: JSON.stringify({ metadata: { name: "probe", ownerReferences: [owner] } }),
+    });
+    const answer = await created.text();
+    if (!created.ok) throw new Error(`The server refused a ConfigMap: ${answer}`);
+    await manager.until(async () => !await answers(`${configMaps}/probe`));
+  }
+
+  async function startAll(): Promise<void> {
+    await startEtcd();
+    await startApiServer();
+    if (controllers) await startControllers(controllers === true ? CONTROLLERS : controllers);
+  }
+
+  const stopAll = (): Promise<void[]> =>
+    Promise.all([...daemons.values()].map((daemon) => daemon.stop()));
+
   async function callEtcd(path: string, body: unknown): Promise<{ header: { revision: string } }> {
     const init = { method: "POST", body: JSON.stringify(body) };
     const response = await trusting(`${etcd}/v3/kv/${path}`, init);
@@ -124,47 +166,13 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   }
 
   async function stop(): Promise<void> {
-    await Promise.all([...daemons.values()].map((daemon) => daemon.stop()));
+    await stopAll();
     client.close();
     await Deno.remove(dir, { recursive: true });
   }
 
   try {
-    const peer = `http://127.0.0.1:${freePort()}`;
-    await start("etcd", {
-      "data-dir": "etcd",
-      "listen-client-urls": etcd,
-      "advertise-client-urls": etcd,
-      "listen-peer-urls": peer,
-      "initial-advertise-peer-urls": peer,
-      "initial-cluster": `default=${peer}`,
-      "unsafe-no-fsync": true,
-    }).until(() => answers(`${etcd}/health`));
-    await startApiServer();
-    if (controllers) {
-      const manager = start("kube-controller-manager", {
-        kubeconfig,
-        "secure-port": 0,
-        "leader-elect": false,
-        "kube-api-qps": 500,
-        "kube-api-burst": 1000,
-        controllers: controllers === true ? CONTROLLERS : controllers.join(),
-        ...(Number(version.split(".")[1]) <= 23 && { port: 0 }),
-      });
-      if (controllers === true || controllers.includes("garbagecollector")) {
-        // It serves no port, so the proof that it runs is that it collects an ownerless object.
-        const configMaps = `${server}/api/v1/namespaces/kube-system/configmaps`;
-        const owner = { apiVersion: "v1", kind: "ConfigMap", name: "none", uid: "none" };
-        const created = await trusting(configMaps, {
-          method: "POST",
-          headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-          body: JSON.stringify({ metadata: { name: "probe", ownerReferences: [owner] } }),
-        });
-        const answer = await created.text();
-        if (!created.ok) throw new Error(`The server refused a ConfigMap: ${answer}`);
-        await manager.until(async () => !await answers(`${configMaps}/probe`));
-      }
-    }
+    await startAll();
   } catch (error) {
     await stop();
     throw error;
@@ -184,6 +192,18 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       await daemons.get("kube-apiserver")!.stop();
       await meanwhile?.();
       await startApiServer();
+    },
+    async backUpEtcd() {
+      const backup = await Deno.makeTempDir({ dir, prefix: "backup-" });
+      await daemons.get("etcd")!.whilePaused(() => copyEtcdData(join(dir, "etcd"), backup));
+      return backup;
+    },
+    async restoreEtcd(backup, meanwhile) {
+      await stopAll();
+      await Deno.remove(join(dir, "etcd"), { recursive: true });
+      await copyEtcdData(backup, join(dir, "etcd"));
+      await meanwhile?.();
+      await startAll();
     },
     async compact() {
       const { header } = await callEtcd("range", { key: btoa("/") });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 /** The newest Kubernetes that kubefetch supports, and the default for every script. */
 export const NEWEST = "1.34.3";
@@ -22,6 +22,10 @@ export function cacheDir(name: string): string {
 export async function condaBin(name: string, packages: string[], probe: string): Promise<string> {
   const prefix = cacheDir(name);
   const bin = join(prefix, "bin");
+  // Tests run side by side, and none may use what another has half installed.
+  await Deno.mkdir(dirname(prefix), { recursive: true });
+  using lock = await Deno.open(`${prefix}.lock`, { create: true, write: true });
+  await lock.lock(true);
   if (existsSync(join(bin, probe))) return bin;
   console.error(`Installing ${packages.join(" and ")} from conda-forge`);
   try {
