@@ -4,7 +4,7 @@ import { UsageError } from "../../mod.ts";
 import { sleep } from "../../src/base/time.ts";
 import { ConfigMap, Secret } from "../../src/kinds/mod.ts";
 import { runController } from "../../src/runtime/mod.ts";
-import { inVirtualTime, timedTest } from "./clock.ts";
+import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
 import { Counter, counter, launch, untilAborted } from "./helpers.ts";
 
 /** Runs a controller that notes in `runs` when each reconcile began, and with what. */

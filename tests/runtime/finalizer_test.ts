@@ -2,7 +2,7 @@ import { assertEquals, assertRejects, fail } from "@std/assert";
 import { NetworkError, UsageError } from "../../mod.ts";
 import { ConfigMap, Secret } from "../../src/kinds/mod.ts";
 import { withFinalizer } from "../../src/runtime/mod.ts";
-import { timedTest } from "./clock.ts";
+import { timedTest } from "../support/timed_cluster.ts";
 import { counter } from "./helpers.ts";
 
 const MINE = "example.com/mine";

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { UsageError } from "../../mod.ts";
 import { ConfigMap } from "../../src/kinds/mod.ts";
 import { createInformer } from "../../src/runtime/mod.ts";
-import { inVirtualTime, timedTest } from "./clock.ts";
+import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
 import { Counter, counter, namesOf, refusal } from "./helpers.ts";
 
 /** A client whose watches can be ended, and whose requests can be refused with a code. */

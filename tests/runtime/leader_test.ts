@@ -4,7 +4,7 @@ import { ApiError, UsageError } from "../../mod.ts";
 import { sleep } from "../../src/base/time.ts";
 import { Lease } from "../../src/kinds/mod.ts";
 import { LeaseLostError, runAsLeader } from "../../src/runtime/mod.ts";
-import { inVirtualTime, timedTest } from "./clock.ts";
+import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
 import { launch, refusal, untilAborted } from "./helpers.ts";
 
 const hang = () => new Promise(() => {});

@@ -1,5 +1,6 @@
 import { createClient } from "../../mod.ts";
 import { startControlPlane } from "../../scripts/control_plane/mod.ts";
+import { pickCases, stepThrough } from "./cases.ts";
 import { caseContext } from "./context.ts";
 
 /** The version of the real server under test. Unset, the conformance suite runs on the fake. */
@@ -22,15 +23,16 @@ async function startCluster({ real, controllers = false, flags }) {
  * on a real cluster and `fake` on the fake.
  */
 export function clusterSuite(title, settings, cases) {
-  const noSanitizers = { sanitizeOps: false, sanitizeResources: false };
-  Deno.test(title, noSanitizers, async (t) => {
+  const ignore = !pickCases(cases).length;
+  Deno.test(title, { ignore, sanitizeOps: false, sanitizeResources: false }, async (t) => {
     const { stop, ...cluster } = await startCluster(settings);
     try {
       const kube = createClient(cluster.options);
-      for (const [name, run] of Object.entries(cases)) {
-        if (!name.includes(Deno.env.get("KUBEFETCH_CASE") ?? "")) continue;
-        await t.step(name, async () => await run(await caseContext({ ...cluster, kube })));
-      }
+      await stepThrough(
+        t,
+        cases,
+        async (run) => await run(await caseContext({ ...cluster, kube })),
+      );
     } finally {
       await stop?.();
     }
