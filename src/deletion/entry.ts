@@ -9,6 +9,7 @@ export interface Entry {
   namespace?: string;
   name: string;
   uid: string;
+  labels?: Readonly<Record<string, string>>;
   owners: readonly OwnerReference[];
   finalizers: readonly string[];
   deletionTimestamp?: string;
@@ -45,6 +46,7 @@ export function entryOf(resource: DiscoveredResource, metadata: ObjectMeta): Ent
     namespace: metadata.namespace || undefined,
     name: metadata.name,
     uid: metadata.uid,
+    labels: metadata.labels ?? undefined,
     owners: metadata.ownerReferences ?? NONE,
     finalizers,
     deletionTimestamp,

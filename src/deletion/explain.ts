@@ -4,7 +4,7 @@ import type { Client } from "../client/mod.ts";
 import type { Namespace } from "../kinds/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, isOf, labelOf, refOf } from "./entry.ts";
-import { finalizer, removal, specFinalizer } from "./finalizers.ts";
+import { finalizer, removal, specFinalizer } from "./why/finalizer.ts";
 import { gracePeriod } from "./grace.ts";
 import { type Inquiry, unchecked } from "./inquiry.ts";
 import { Survey } from "./survey.ts";

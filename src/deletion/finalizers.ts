@@ -1,145 +1,203 @@
-import { blockingDependents, ownedDependents } from "./dependents.ts";
-import { CRDS, type Entry, isOf, kubectl, refOf } from "./entry.ts";
-import type { Inquiry } from "./inquiry.ts";
-import { leftInNamespace, leftOfCrd } from "./leftovers.ts";
-import { boundClaim, podsUsing } from "./storage.ts";
-import type { Blocker } from "./types.ts";
+// The one table of finalizers whose meaning is fixed. It does no I/O.
+import { CRDS, fullName } from "./entry.ts";
 
-/** A finalizer whose meaning Kubernetes or its CSI sidecars fix. */
-interface Known {
-  /** The one kind on which its controller looks for it. */
-  on?: string;
+/** What a finalizer is for. */
+export interface KnownFinalizer {
+  /** The kinds on which its controller looks for it. Unset for any kind. */
+  on?: string[];
+  /** Whether kube-apiserver or kube-controller-manager removes it, and no add-on. */
+  own: boolean;
+  /** Who removes it. */
   who: string;
+  /** What that waits for. It completes "removes it once ...". */
   when: string;
-  find?: (inquiry: Inquiry, entry: Entry) => Promise<Blocker[]>;
+  /** What removing it by hand costs. It completes "Skipping it ...". */
+  leak: string;
 }
 
-const [CLAIMS, VOLUMES] = ["persistentvolumeclaims", "persistentvolumes"];
 const MANAGER = "kube-controller-manager";
+const PROVISIONER = "the CSI driver's csi-provisioner";
+const SNAPSHOT_CONTROLLER = "the snapshot controller";
+const SNAPSHOTTER = "the CSI driver's csi-snapshotter";
+const BALANCER_LEAK = "leaves the load balancer running, and billed";
+const STORAGE_LEAK = "leaves the disk in the storage system";
 
-/** A key that ends in "/" stands for every name that starts so. */
-const KNOWN = new Map<string, Known>(Object.entries({
+const CLAIMS = "persistentvolumeclaims";
+const VOLUMES = "persistentvolumes";
+const SNAPSHOTS = "volumesnapshots.snapshot.storage.k8s.io";
+
+const CONTROL_PLANE: Record<string, Omit<KnownFinalizer, "own">> = {
   foregroundDeletion: {
     who: "the garbage collector",
     when: "its blocking dependents are gone",
-    find: blockingDependents,
+    leak: "lets it go before its dependents",
   },
   orphan: {
     who: "the garbage collector",
     when: "no dependent names it as an owner",
-    find: ownedDependents,
+    leak: "deletes the dependents that were meant to stay",
   },
   "customresourcecleanup.apiextensions.k8s.io": {
-    on: CRDS,
+    on: [CRDS],
     who: "the API server",
     when: "the CRD's objects are gone",
-    find: leftOfCrd,
+    leak: "leaves its objects in etcd, to come back with the CRD",
   },
   "kubernetes.io/pvc-protection": {
-    on: CLAIMS,
+    on: [CLAIMS],
     who: MANAGER,
     when: "no pod uses the claim",
-    find: podsUsing,
+    leak: "may delete the storage under a running pod",
   },
   "kubernetes.io/pv-protection": {
-    on: VOLUMES,
+    on: [VOLUMES],
     who: MANAGER,
     when: "no claim is bound to the volume",
-    find: boundClaim,
+    leak: "leaves the claim without its volume",
   },
-  "kubernetes.io/pv-controller": { on: VOLUMES, who: MANAGER, when: "the storage is deleted" },
-  "kubernetes.io/vac-protection": { who: MANAGER, when: "no claim or volume uses the class" },
-  "external-provisioner.volume.kubernetes.io/finalizer": {
-    on: VOLUMES,
-    who: "the CSI driver's provisioner",
+  "kubernetes.io/pv-controller": {
+    on: [VOLUMES],
+    who: MANAGER,
     when: "the storage is deleted",
+    leak: STORAGE_LEAK,
   },
-  "external-attacher/": { who: "the CSI driver's attacher", when: "the volume is detached" },
-  "provisioner.storage.kubernetes.io/cloning-protection": {
-    on: CLAIMS,
-    who: "the CSI driver's provisioner",
-    when: "the claim's clones are made",
-  },
-  "snapshot.storage.kubernetes.io/": {
-    who: "the snapshot controller",
-    when: "no snapshot or restore needs the object",
+  "kubernetes.io/vac-protection": {
+    on: ["volumeattributesclasses.storage.k8s.io"],
+    who: MANAGER,
+    when: "no claim or volume uses the class",
+    leak: "leaves claims and volumes that name a missing class",
   },
   "batch.kubernetes.io/job-tracking": {
-    on: "pods",
+    on: ["pods"],
     who: `the Job controller in ${MANAGER}`,
     when: "it has counted the pod",
-  },
-  "service.kubernetes.io/load-balancer-cleanup": {
-    on: "services",
-    who: "the cloud's service controller",
-    when: "the load balancer is deleted",
+    leak: "leaves the pod out of its Job's counts",
   },
   "networking.k8s.io/service-cidr-finalizer": {
+    on: ["servicecidrs.networking.k8s.io"],
     who: MANAGER,
     when: "no Service needs an address of the range",
+    leak: "leaves Services with addresses outside every range",
   },
   "resource.kubernetes.io/delete-protection": {
+    on: ["resourceclaims.resource.k8s.io"],
     who: MANAGER,
-    when: "the claim's devices are released",
+    when: "no pod reserves the claim, and its devices are released",
+    leak: "may give a device that is in use to another pod",
   },
-}));
-
-const EMPTYING: Known = {
-  who: "the namespace controller",
-  when: "the namespace is empty",
-  find: leftInNamespace,
 };
 
-async function known(inquiry: Inquiry, entry: Entry, name: string, about: Known): Promise<Blocker> {
-  const { who, when, find } = about;
-  const blocker: Blocker = {
-    type: "finalizer",
-    message: `Finalizer ${name}: ${who} removes it once ${when}`,
-    object: refOf(entry),
-    finalizer: name,
-  };
-  if (find) return { ...blocker, blockers: await find(inquiry, entry) };
-  return { ...blocker, advice: `If this lasts, check that ${who} runs, and read its log.` };
-}
+const ARGO_CASCADE = {
+  on: ["applications.argoproj.io"],
+  who: "Argo CD's application controller",
+  when: "it has deleted all that the Application deployed",
+  leak: "leaves all that the Application deployed running",
+};
 
-function unknown(entry: Entry, name: string, managers: string[], lastResort: string): Blocker {
-  const origin = managers.length ? `set by ${managers.join(" and ")}` : "set by an unknown manager";
-  return {
-    type: "finalizer",
-    message: `Finalizer ${name}, ${origin}`,
-    object: refOf(entry),
-    finalizer: name,
-    advice: `Check that its controller runs. If that is gone for good, ${lastResort}`,
-  };
-}
+/** A key that ends in "/" stands for every name that starts so. */
+const ADD_ONS: Record<string, Omit<KnownFinalizer, "own">> = {
+  "service.kubernetes.io/load-balancer-cleanup": {
+    on: ["services"],
+    who: "the cloud's service controller",
+    when: "the load balancer is deleted",
+    leak: BALANCER_LEAK,
+  },
+  "external-provisioner.volume.kubernetes.io/finalizer": {
+    on: [VOLUMES],
+    who: PROVISIONER,
+    when: "the storage is deleted",
+    leak: STORAGE_LEAK,
+  },
+  "external-attacher/": {
+    on: [VOLUMES, "volumeattachments.storage.k8s.io"],
+    who: "the CSI driver's csi-attacher",
+    when: "the volume is detached",
+    leak: "may leave the disk attached to its machine, so that no other can use it",
+  },
+  "provisioner.storage.kubernetes.io/cloning-protection": {
+    on: [CLAIMS],
+    who: PROVISIONER,
+    when: "no clone of the claim is pending",
+    leak: "may delete the source of a clone that is being made",
+  },
+  "provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection": {
+    on: [SNAPSHOTS],
+    who: PROVISIONER,
+    when: "no claim is being restored from the snapshot",
+    leak: "may delete the source of a restore, and leak the half-made disk",
+  },
+  "snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection": {
+    on: [SNAPSHOTS],
+    who: SNAPSHOT_CONTROLLER,
+    when: "no claim is being restored from the snapshot",
+    leak: "may delete the source of a restore",
+  },
+  "snapshot.storage.kubernetes.io/volumesnapshot-bound-protection": {
+    on: [SNAPSHOTS],
+    who: SNAPSHOT_CONTROLLER,
+    when: "its VolumeSnapshotContent is gone, unless that is to be retained",
+    leak: "leaves the VolumeSnapshotContent, and the snapshot in the storage system",
+  },
+  "snapshot.storage.kubernetes.io/volumesnapshot-in-group-protection": {
+    on: [SNAPSHOTS],
+    who: SNAPSHOT_CONTROLLER,
+    when: "its VolumeGroupSnapshot is gone",
+    leak: "leaves the group snapshot incomplete",
+  },
+  "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection": {
+    on: ["volumesnapshotcontents.snapshot.storage.k8s.io"],
+    who: SNAPSHOTTER,
+    when: "its VolumeSnapshot is deleted, and the stored snapshot too unless it is to be retained",
+    leak: "leaves the snapshot in the storage system",
+  },
+  "snapshot.storage.kubernetes.io/pvc-as-source-protection": {
+    on: [CLAIMS],
+    who: SNAPSHOT_CONTROLLER,
+    when: "no snapshot of the claim is being taken",
+    leak: "may delete the disk while a snapshot of it is being taken",
+  },
+  "groupsnapshot.storage.kubernetes.io/volumegroupsnapshot-bound-protection": {
+    on: ["volumegroupsnapshots.groupsnapshot.storage.k8s.io"],
+    who: SNAPSHOT_CONTROLLER,
+    when: "its VolumeGroupSnapshotContent is gone, unless that is to be retained",
+    leak: "leaves the group's snapshots in the storage system",
+  },
+  "groupsnapshot.storage.kubernetes.io/volumegroupsnapshotcontent-bound-protection": {
+    on: ["volumegroupsnapshotcontents.groupsnapshot.storage.k8s.io"],
+    who: SNAPSHOTTER,
+    when: "the stored snapshots are deleted, unless they are to be retained",
+    leak: "leaves the group's snapshots in the storage system",
+  },
+  "resources-finalizer.argocd.argoproj.io": ARGO_CASCADE,
+  "resources-finalizer.argocd.argoproj.io/": ARGO_CASCADE,
+};
 
-/** Explains the finalizer at this index of `metadata.finalizers`. */
-export async function finalizer(inquiry: Inquiry, entry: Entry, index: number): Promise<Blocker> {
-  const name = entry.finalizers[index];
-  const about = KNOWN.get(name) ?? KNOWN.get(name.slice(0, name.indexOf("/") + 1));
-  if (about && (!about.on || isOf(entry, about.on))) {
-    return await known(inquiry, entry, name, about);
-  }
-  return {
-    ...unknown(entry, name, entry.managers?.[index] ?? [], "skip its cleanup:"),
-    command: removal(entry, index),
-  };
-}
+const KNOWN = new Map<string, KnownFinalizer>([
+  ...Object.entries(CONTROL_PLANE).map(([name, row]) => [name, { ...row, own: true }] as const),
+  ...Object.entries(ADD_ONS).map(([name, row]) => [name, { ...row, own: false }] as const),
+]);
 
-/** Removes one finalizer, and fails if the list has changed since. */
-export function removal(entry: Entry, index: number): string[] {
-  const path = `/metadata/finalizers/${index}`;
-  const patch = [{ op: "test", path, value: entry.finalizers[index] }, { op: "remove", path }];
-  return kubectl("patch", entry, "--type=json", "-p", JSON.stringify(patch));
-}
+/** The finalizer `kubernetes` in a Namespace's `spec`. In `metadata`, nothing removes that name. */
+export const NAMESPACE_FINALIZER: KnownFinalizer = {
+  own: true,
+  who: "the namespace controller",
+  when: "the namespace is empty",
+  leak: "leaves its objects in etcd, to come back with the namespace",
+};
 
-/** Explains a finalizer of a Namespace's `spec`, which no patch can change. */
-export async function specFinalizer(
-  inquiry: Inquiry,
-  entry: Entry,
+/** What a finalizer in `metadata` means on this kind. On another kind, nobody looks for it. */
+export function knownFinalizer(
   name: string,
-): Promise<Blocker> {
-  if (name === "kubernetes") return await known(inquiry, entry, name, EMPTYING);
-  const path = `/api/v1/namespaces/${entry.name}/finalize`;
-  return unknown(entry, name, [], `take it out of spec.finalizers with a PUT to ${path}.`);
+  resource: { apiVersion: string; plural: string },
+): KnownFinalizer | undefined {
+  const about = KNOWN.get(name) ?? KNOWN.get(name.slice(0, name.indexOf("/") + 1));
+  return !about?.on || about.on.includes(fullName(resource)) ? about : undefined;
+}
+
+/** Whether Kubernetes' own control plane takes this finalizer off an object of this kind. */
+export function isOwnFinalizer(
+  name: string,
+  resource: { apiVersion: string; plural: string },
+): boolean {
+  return knownFinalizer(name, resource)?.own ?? false;
 }
