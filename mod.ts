@@ -7,7 +7,12 @@
 export { KubeError, UsageError } from "./src/base/errors.ts";
 export * from "./src/client/mod.ts";
 export { hasCondition, isJobFinished, isRolledOut } from "./src/wire/conditions.ts";
-export type { Preconditions, PropagationPolicy } from "./src/wire/delete_options.ts";
+export { deleteResponseSchema } from "./src/wire/delete_answer.ts";
+export type {
+  CommonDeleteOptions,
+  Preconditions,
+  PropagationPolicy,
+} from "./src/wire/delete_options.ts";
 
 export {
   ApiError,
@@ -17,28 +22,42 @@ export {
   NetworkError,
   PartialDeleteError,
   ResponseError,
+  type ResponseHead,
   WaitTimeoutError,
 } from "./src/wire/errors.ts";
-export { deleteResponseSchema, statusSchema } from "./src/wire/public_schemas.ts";
 export {
   type CustomObject,
   defineResource,
   type ObjectOf,
   type Resource,
+  type ResourceDefinition,
+  type Schema,
 } from "./src/wire/resource.ts";
-export { isStatus } from "./src/wire/schemas.ts";
+export { isStatus, type KindSchema, statusSchema } from "./src/wire/schemas.ts";
+export type { Selectors } from "./src/wire/selectors.ts";
 export type {
+  DeepPartial,
   Draft,
   DraftMeta,
+  Issue,
   JsonPatchOperation,
   KubeObject,
+  LabelQuery,
   List,
+  ListMeta,
+  ManagedFieldsEntry,
   MergePatch,
+  MetadataOnly,
+  NamespaceName,
   ObjectMeta,
+  OpenEnum,
   OwnerReference,
   Scale,
   Selector,
+  ServiceAccountToken,
   Status,
+  StatusCause,
+  StatusDetails,
   Target,
   UnknownObject,
 } from "./src/wire/types.ts";

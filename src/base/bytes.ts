@@ -1,4 +1,5 @@
-const decoder = new TextDecoder();
+/** Made on first use, since some test environments have no `TextDecoder` at import. */
+let decoder: TextDecoder | undefined;
 
 /** Gathers chunks and decodes them once, so time is linear however small the chunks are. */
 export class Bytes {
@@ -23,6 +24,7 @@ export class Bytes {
 
   /** The text so far, after which it starts anew. */
   take(): string {
+    decoder ??= new TextDecoder();
     const text = decoder.decode(this.#buffer.subarray(0, this.length));
     this.length = 0;
     return text;

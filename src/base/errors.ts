@@ -1,14 +1,18 @@
-/** Sets a property that a log does not show: an error must not print a Secret. */
+/** Sets a property that no log shows, not even one of hidden fields: it may hold a Secret. */
 export function hide(owner: object, key: PropertyKey, value: unknown): void {
+  Object.defineProperty(owner, key, { get: () => value, set: (next) => value = next });
+}
+
+function define(owner: object, key: PropertyKey, value: unknown): void {
   Object.defineProperty(owner, key, { value, writable: true });
 }
 
 /** Names an error class, and makes `instanceof` hold between the ESM and CommonJS copies of it. */
 export function brand(type: { prototype: Error }, name: string): void {
   const mark = Symbol.for(`kubefetch.${name}`);
-  hide(type.prototype, "name", name);
-  hide(type.prototype, mark, true);
-  hide(type, Symbol.hasInstance, function (this: unknown, value?: Record<symbol, unknown>) {
+  define(type.prototype, "name", name);
+  define(type.prototype, mark, true);
+  define(type, Symbol.hasInstance, function (this: unknown, value?: Record<symbol, unknown>) {
     // A user's subclass inherits this method, and must not match its siblings.
     return this === type ? !!value?.[mark] : Function[Symbol.hasInstance].call(this, value);
   });

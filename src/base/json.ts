@@ -23,11 +23,18 @@ export function parseJson(text: string): unknown {
     STRING_OR_NUMBER,
     (token) => /^-?\d+$/.test(token) && !Number.isSafeInteger(+token) ? `"${mark}${token}"` : token,
   );
-  return JSON.parse(
-    marked,
-    (_, item) =>
-      typeof item === "string" && item.startsWith(mark) ? BigInt(item.slice(mark.length)) : item,
-  );
+  if (marked.length === text.length) return value;
+  // With a list of its own, since a reviver recurses and overflows on a deeply nested value.
+  const root = { value: JSON.parse(marked) };
+  const holders: Record<string, unknown>[] = [root];
+  for (const holder of holders) {
+    for (const [key, item] of Object.entries(holder)) {
+      if (typeof item === "string" && item.startsWith(mark)) {
+        holder[key] = BigInt(item.slice(mark.length));
+      } else if (typeof item === "object" && item) holders.push(item as Record<string, unknown>);
+    }
+  }
+  return root.value;
 }
 
 /** `JSON.stringify`, except that a `bigint` is written as digits, and what JSON loses is refused. */

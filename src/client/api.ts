@@ -3,12 +3,17 @@ import type { Resource } from "../wire/resource.ts";
 import type {
   DeepPartial,
   Draft,
+  DraftMeta,
   JsonPatchOperation,
   KubeObject,
   List,
   MergePatch,
+  MetadataOnly,
   Scale,
+  ServiceAccountToken,
+  Status,
   Target,
+  UnknownObject,
 } from "../wire/types.ts";
 import type { DeleteOptions, DeleteResult } from "./delete.ts";
 import type { DeleteCollectionOptions, DeleteCollectionResult } from "./delete_collection.ts";
@@ -20,10 +25,18 @@ import type { WatchOptions } from "./watch.ts";
 import type { WatchEvent } from "./watch_memory.ts";
 import type { ApplyOptions, CreateOptions, ReplaceOptions } from "./write.ts";
 
-/** Picks the overloads that take and give a Scale. */
-interface OnScale {
-  subresource: "scale";
-}
+/** What a subresource of a `T` takes and gives: a Scale, or the object itself. */
+export type AtSubresource<T, Name> = [Name] extends ["scale"] ? Scale : T;
+
+/** What `create` sends to a subresource. Its name is that of the object that has the subresource. */
+export type SubresourceDraft<Name> =
+  & { apiVersion?: string; kind?: string; metadata: DraftMeta & { name: string } }
+  & (Name extends "token" ? { spec?: ServiceAccountToken["spec"] } : Record<string, unknown>);
+
+/** What a subresource answers to `create`. */
+export type SubresourceAnswer<Name> = Name extends "token" ? ServiceAccountToken
+  : Name extends "binding" | "eviction" ? Status
+  : Status | UnknownObject;
 
 /** The verbs of one resource: in one namespace, across all of them, or of the cluster. */
 export interface Api<T extends KubeObject = KubeObject> {
@@ -33,34 +46,121 @@ export interface Api<T extends KubeObject = KubeObject> {
   readonly namespace: string | undefined;
 
   /** Reads an object's Scale. */
-  get(target: Target<T>, options: GetOptions & OnScale): Promise<Scale>;
-  /** Reads the object that has the target's name now. */
+  get(target: Target<T>, options: GetOptions & { subresource: "scale" }): Promise<Scale>;
+  /** Reads an object's metadata alone. */
+  get(target: Target<T>, options: GetOptions & { metadataOnly: true }): Promise<MetadataOnly<T>>;
+  /**
+   * Reads the object that has the target's name now.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * console.log((await maps.get("settings")).data);
+   * ```
+   */
   get(target: Target<T>, options?: GetOptions): Promise<T>;
 
-  /** As `get`, but a missing object is `undefined`. */
-  find(target: Target<T>, options: GetOptions & OnScale): Promise<Scale | undefined>;
-  /** As `get`, but a missing object is `undefined`. A missing resource is still an error. */
+  /** Reads an object's Scale, if the object exists. */
+  find(
+    target: Target<T>,
+    options: GetOptions & { subresource: "scale" },
+  ): Promise<Scale | undefined>;
+  /** Reads an object's metadata alone, if the object exists. */
+  find(
+    target: Target<T>,
+    options: GetOptions & { metadataOnly: true },
+  ): Promise<MetadataOnly<T> | undefined>;
+  /**
+   * As `get`, but a missing object is `undefined`. A missing resource is still an error.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * const mode = (await maps.find("settings"))?.data?.mode ?? "slow";
+   * ```
+   */
   find(target: Target<T>, options?: GetOptions): Promise<T | undefined>;
 
-  /** Reads every selected object from one snapshot, or one page if `limit` is given. */
+  /** Reads the metadata of every selected object. */
+  list(options: ListOptions & { metadataOnly: true }): Promise<List<MetadataOnly<T>>>;
+  /**
+   * Reads every selected object from one snapshot, or one page if `limit` is given.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const pods = (await connect()).api(Pod);
+   * const { items } = await pods.list({ labelSelector: { app: "web" } });
+   * ```
+   */
   list(options?: ListOptions): Promise<List<T>>;
 
-  /** Yields every selected object, with one page in memory at a time. */
+  /** Yields the metadata of every selected object. */
+  iterate(
+    options: IterateOptions & { metadataOnly: true },
+  ): AsyncGenerator<MetadataOnly<T>, void, void>;
+  /**
+   * Yields every selected object, with one page in memory at a time.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const pods = (await connect()).api(Pod);
+   * for await (const pod of pods.iterate()) console.log(pod.metadata.name);
+   * ```
+   */
   iterate(options?: IterateOptions): AsyncGenerator<T, void, void>;
 
-  /** Stores a new object. It is never sent again after a lost answer. */
-  create(object: Draft<T>, options?: CreateOptions): Promise<T>;
+  /**
+   * Stores a new object, or posts to a `subresource`. It is never sent again after a lost answer.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * await maps.create({ metadata: { name: "settings" }, data: { mode: "fast" } });
+   * ```
+   */
+  create<Name extends string | undefined = undefined>(
+    object: [Name] extends [string] ? SubresourceDraft<Name> : Draft<T>,
+    options?: CreateOptions & { subresource?: Name },
+  ): Promise<[Name] extends [string] ? SubresourceAnswer<Name> : T>;
 
-  /** Overwrites an object's Scale. */
-  replace(scale: Draft<Scale>, options: ReplaceOptions & OnScale): Promise<Scale>;
-  /** Overwrites an object, provided that its resourceVersion, if it has one, is still current. */
-  replace(object: Draft<T>, options?: ReplaceOptions): Promise<T>;
+  /**
+   * Overwrites an object, provided that its resourceVersion, if it has one, is still current.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * const settings = await maps.get("settings");
+   * await maps.replace({ ...settings, data: { mode: "slow" } });
+   * ```
+   */
+  replace<Name extends string | undefined = undefined>(
+    object: Draft<AtSubresource<T, Name>>,
+    options?: ReplaceOptions & { subresource?: Name },
+  ): Promise<AtSubresource<T, Name>>;
 
   /** Changes part of an object's Scale. */
   patch(
     target: Target<T>,
     patch: MergePatch<Scale> | readonly JsonPatchOperation[],
-    options: PatchOptions & OnScale,
+    options: PatchOptions & { subresource: "scale" },
   ): Promise<Scale>;
   /** Applies a JSON patch. Given an object, it holds only for that uid. */
   patch(
@@ -74,20 +174,59 @@ export interface Api<T extends KubeObject = KubeObject> {
     patch: DeepPartial<T> | Record<string, unknown>,
     options: PatchOptions & { type: "strategic" },
   ): Promise<T>;
-  /** Applies a merge patch. Given an object, it holds only for that uid. */
+  /** Applies a merge patch to the metadata, whatever the kind. */
+  patch(
+    target: Target<T>,
+    patch: { metadata: MergePatch<DraftMeta> },
+    options?: PatchOptions,
+  ): Promise<T>;
+  /**
+   * Applies a merge patch: `null` removes a field, and a list replaces the whole list. Given an
+   * object, it holds only for that uid.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * await maps.patch("settings", { data: { mode: "fast", legacy: null } });
+   * ```
+   */
   patch(target: Target<T>, patch: MergePatch<T>, options?: PatchOptions): Promise<T>;
 
-  /** Sets an object's Scale by server-side apply. */
-  apply(scale: DeepPartial<Scale>, options: ApplyOptions & OnScale): Promise<Scale>;
   /**
    * Creates or updates an object by server-side apply. On a custom resource's subresource the
    * server ignores `metadata.uid`: give the `resourceVersion`, or use `patch`, to spare a successor.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * const settings = { metadata: { name: "settings" }, data: { mode: "fast" } };
+   * await maps.apply(settings, { fieldManager: "my-tool" });
+   * ```
    */
-  apply(object: DeepPartial<T>, options: ApplyOptions): Promise<T>;
+  apply<Name extends string | undefined = undefined>(
+    object: DeepPartial<AtSubresource<T, Name>>,
+    options: ApplyOptions & { subresource?: Name },
+  ): Promise<AtSubresource<T, Name>>;
 
   /**
    * Deletes one object, and says whether it is gone or terminating. Given an object with a uid, it
    * never deletes a successor of the same name.
+   *
+   * @example
+   * ```ts
+   * import { ConfigMap } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const maps = (await connect()).api(ConfigMap);
+   * const { state, data } = await maps.delete("settings");
+   * if (state === "terminating") console.log("Held by", data.metadata.finalizers);
+   * ```
    */
   delete<P extends Preconditions>(
     target: Target<T>,
@@ -97,21 +236,63 @@ export interface Api<T extends KubeObject = KubeObject> {
   /**
    * Deletes the selected objects. For Namespaces, across all namespaces, and where the server
    * cannot do it at once, it lists them and deletes each by uid.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const pods = (await connect()).api(Pod);
+   * await pods.deleteCollection({ fieldSelector: { "status.phase": "Failed" }, wait: true });
+   * ```
    */
   deleteCollection(options: DeleteCollectionOptions): Promise<DeleteCollectionResult<T>>;
 
+  /** Yields the metadata of the objects that exist, then each change. */
+  watch(
+    options: WatchOptions & { metadataOnly: true },
+  ): AsyncGenerator<WatchEvent<MetadataOnly<T>>, void, void>;
   /**
    * Yields the objects that exist, then each change, for as long as the caller iterates. It resumes
    * after any lost connection, and after a gap it yields what changed, deletions included.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const pods = (await connect()).api(Pod);
+   * for await (const { type, object } of pods.watch()) console.log(type, object.metadata.name);
+   * ```
    */
   watch(options?: WatchOptions): AsyncGenerator<WatchEvent<T>, void, void>;
 
   /**
    * Gives the object once it passes `test`. A name that does not exist yet is waited for. If the
    * object goes before it passes, the error is one for which `isNotFound` holds.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const pods = (await connect()).api(Pod);
+   * const pod = await pods.waitUntil("web", ({ status }) => status?.podIP);
+   * ```
    */
   waitUntil(target: Target<T>, test: (object: T) => unknown, options?: WaitOptions): Promise<T>;
 
-  /** Returns when the object is gone, or another has its name. */
+  /**
+   * Returns when the object is gone, or another has its name.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const pods = (await connect()).api(Pod);
+   * await pods.waitUntilGone("web", { timeoutMs: 60_000 });
+   * ```
+   */
   waitUntilGone(target: Target<T>, options?: WaitOptions): Promise<void>;
 }

@@ -2,19 +2,20 @@ import { check, NAME, refuse } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import type { Scope } from "../wire/paths.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
-import type { KubeObject } from "../wire/types.ts";
+import type { KubeObject, NamespaceName, Target } from "../wire/types.ts";
 import type { Api } from "./api.ts";
-import { type ClientOptions, type Config, configure } from "./config.ts";
+import { type ClientOptions, type Config, configure, type Hooks } from "./config.ts";
+import { create } from "./create.ts";
 import { deleteObject } from "./delete.ts";
 import { deleteCollection } from "./delete_collection.ts";
-import { iterate, list } from "./list.ts";
-import { patch } from "./patch.ts";
-import { find, get } from "./read.ts";
-import { request, type RequestOptions } from "./request.ts";
+import { iterate, type IterateOptions, list, type ListOptions } from "./list.ts";
+import { patch, type PatchOptions } from "./patch.ts";
+import { find, get, type GetOptions } from "./read.ts";
+import { requesterOf, type RequestOptions } from "./request.ts";
 import type { Handle } from "./send.ts";
 import { waitUntil, waitUntilGone } from "./wait.ts";
-import { watch } from "./watch.ts";
-import { apply, create, replace } from "./write.ts";
+import { watch, type WatchOptions } from "./watch.ts";
+import { apply, replace } from "./write.ts";
 
 /** A connection to one cluster. It holds no open resource, so there is nothing to close. */
 export interface Client {
@@ -22,26 +23,67 @@ export interface Client {
   readonly server: string;
   /** The namespace of `kube.api(resource)`. */
   readonly namespace: string;
+  /** The limit on each attempt. A client written by hand may leave it out. */
+  readonly timeoutMs?: number;
+  /** How often a failed request is repeated. A client written by hand may leave it out. */
+  readonly retries?: number;
+  /** The largest answer that is read. A client written by hand may leave it out. */
+  readonly maxResponseBytes?: number;
 
-  /** A handle on a resource: in the client's namespace, or of the cluster. */
+  /**
+   * A handle on a resource: in the client's namespace, or of the cluster.
+   *
+   * @example
+   * ```ts
+   * import { Pod } from "@kubefetch/client/kinds";
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const kube = await connect();
+   * const here = kube.api(Pod);
+   * const everywhere = kube.api(Pod, { allNamespaces: true });
+   * ```
+   */
   api<T extends KubeObject>(resource: Resource<T>): Api<T>;
+  /** A handle on a resource in the namespace of another object: `pod.metadata.namespace`. */
+  api<T extends KubeObject, Name extends string | undefined = NamespaceName>(
+    resource: Resource<T>,
+    namespace: Name & NamespaceOfObject<Name>,
+  ): Api<T>;
   /** A handle on a resource in one namespace, or across all of them. */
   api<T extends KubeObject>(resource: Resource<T>, where: string | { allNamespaces: true }): Api<T>;
 
-  /** Sends a request to any other path, with the same credentials and errors. */
+  /**
+   * Sends a request to any other path, with the same credentials and errors.
+   *
+   * @example
+   * ```ts
+   * import { connect } from "@kubefetch/client/kubeconfig";
+   *
+   * const response = await (await connect()).request("/version");
+   * console.log((await response.json()).gitVersion);
+   * ```
+   */
   request(path: string, init?: RequestOptions): Promise<Response>;
 }
 
-/** Where the other entries find a client's settings, from either the ESM or the CommonJS copy. */
-const CONFIG = Symbol.for("kubefetch.config");
+/** Lets `metadata.namespace` through, and no other value that may be `undefined`. */
+export type NamespaceOfObject<Name> = [Name] extends [undefined] ? never
+  : "~namespace" extends keyof NonNullable<Name> ? unknown
+  : never;
 
-/** The settings behind a client or one of its handles. */
-export function configOf(owner: Client | Api<never> | object): Config {
-  const read = (owner as Record<symbol, (() => Config) | undefined> | undefined)?.[CONFIG];
-  return read?.() ?? refuse("Expected a client from createClient() or connect(), or its handle");
+/** Refuses what lacks a client's public members. */
+export function checkClient(kube: unknown): void {
+  const { api, request } = (kube ?? {}) as Client;
+  if (typeof api !== "function" || typeof request !== "function") {
+    refuse("Expected a client, such as one from createClient() or connect()");
+  }
 }
 
-function scopeOf(config: Config, resource: Resource, rest: unknown[]): Scope {
+function scopeOf<T extends KubeObject>(
+  config: Config,
+  resource: Resource<T>,
+  rest: unknown[],
+): Scope<T> {
   check("The resource", resource, RESOURCE);
   const [where] = rest;
   if (!rest.length) {
@@ -55,43 +97,55 @@ function scopeOf(config: Config, resource: Resource, rest: unknown[]): Scope {
   return { resource, namespace: where as string, pinned: true };
 }
 
-function bind(handle: Handle): Api {
-  const { resource, namespace } = handle.scope;
-  const api: Record<PropertyKey, unknown> = {
-    resource,
-    namespace,
-    [CONFIG]: () => handle.config,
+function apiOf<T extends KubeObject>(handle: Handle<T>): Api<T> {
+  return {
+    resource: handle.scope.resource,
+    namespace: handle.scope.namespace,
+    get: <R>(target: Target, options?: GetOptions) => get<R>(handle, target, options),
+    find: <R>(target: Target, options?: GetOptions) => find<R>(handle, target, options),
+    list: <R extends KubeObject>(options?: ListOptions) => list<R>(handle, options),
+    iterate: <R extends KubeObject>(options?: IterateOptions) => iterate<R>(handle, options),
+    watch: <R>(options?: WatchOptions) => watch<R>(handle, options),
+    create: (object, options) => create(handle, object, options),
+    replace: (object, options) => replace(handle, object, options),
+    patch: <R>(target: Target, changes: unknown, options?: PatchOptions) =>
+      patch<R>(handle, target, changes, options),
+    apply: (object, options) => apply(handle, object, options),
+    delete: (target, options) => deleteObject(handle, target, options),
+    deleteCollection: (options) => deleteCollection(handle, options),
+    waitUntil: (target, test, options) => waitUntil(handle, target, test, options),
+    waitUntilGone: (target, options) => waitUntilGone(handle, target, options),
   };
-  for (const name in VERBS) api[name] = VERBS[name].bind(undefined, handle);
-  return api as unknown as Api;
 }
 
-const VERBS: Record<string, (handle: Handle, ...args: never[]) => unknown> = {
-  get,
-  find,
-  list,
-  iterate,
-  create,
-  replace,
-  patch,
-  apply,
-  delete: deleteObject,
-  deleteCollection,
-  watch,
-  waitUntil,
-  waitUntilGone,
-};
-
-/** Makes a client. It sends nothing yet, and reads nothing from the environment. */
-export function createClient(options: ClientOptions): Client {
-  const config = configure(options);
+/** As {@link createClient}, with what only `connect()` supplies. */
+export function createClientWith(options: ClientOptions, hooks?: Hooks): Client {
+  const config = configure(options, hooks);
+  const { server, namespace, timeoutMs, retries, maxResponseBytes } = config;
   return {
-    server: config.server,
-    namespace: config.namespace,
-    api: (resource: Resource, ...rest: unknown[]) =>
-      bind({ config, scope: scopeOf(config, resource, rest) }),
-    request: (path: string, init?: RequestOptions) => request(config, path, init),
-    // A function, so that logging the client does not print its token.
-    [CONFIG]: () => config,
-  } as Client;
+    server,
+    namespace,
+    timeoutMs,
+    retries,
+    maxResponseBytes,
+    api: <T extends KubeObject>(resource: Resource<T>, ...rest: unknown[]) =>
+      apiOf({ config, scope: scopeOf(config, resource, rest) }),
+    ...requesterOf(config),
+  };
+}
+
+/**
+ * Makes a client. It sends nothing yet, and reads nothing from the environment.
+ *
+ * @example
+ * ```ts
+ * import { createClient } from "@kubefetch/client";
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ *
+ * const kube = createClient({ server: "https://cluster.example.com", token: "my-token" });
+ * const { state } = await kube.api(ConfigMap, "default").delete("settings");
+ * ```
+ */
+export function createClient(options: ClientOptions): Client {
+  return createClientWith(options);
 }

@@ -1,5 +1,4 @@
 import { BOOLEAN, checkOptions, refuse } from "../base/check.ts";
-import { responseError } from "../wire/answer.ts";
 import {
   type CommonDeleteOptions,
   DELETE_RULES,
@@ -7,17 +6,16 @@ import {
   PRECONDITIONS,
   type Preconditions,
 } from "../wire/delete_options.ts";
-import { finalizersOf, isTerminating, madeUpStatus } from "../wire/deletion.ts";
-import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
+import { ApiError, type ResponseHead } from "../wire/errors.ts";
+import { mayHaveActed } from "../wire/gone.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
-import { isNamespace } from "../wire/resource.ts";
-import { isStatus, STATUS, UNNAMED } from "../wire/schemas.ts";
-import type { KubeObject, Status, Target } from "../wire/types.ts";
-import { issuesOf } from "../wire/validate.ts";
-import { type Answer, refusals } from "./attempt.ts";
+import { isStatus } from "../wire/schemas.ts";
+import type { KubeObject, Target } from "../wire/types.ts";
+import { type Answer, headOf } from "./answer.ts";
 import type { Config } from "./config.ts";
-import { checked, objectIn, tryLookUp } from "./objects.ts";
-import { call, type Handle, isUncertain } from "./send.ts";
+import { type DeleteOutcome, outcomeOfAnswer, outcomeOfRefusal } from "./delete_outcome.ts";
+import { checked, readOf } from "./objects.ts";
+import { call, type Handle } from "./send.ts";
 import { waitForDeleted } from "./wait.ts";
 
 /** What `delete` takes. */
@@ -31,31 +29,12 @@ export interface DeleteOptions<P extends Preconditions = Preconditions>
   inPlace?: boolean;
 }
 
-/** What became of the object, and what the server answered. */
-export type DeleteOutcome<T> =
-  | {
-    /** The object no longer exists. */
-    state: "gone";
-    /** A Status, or the object's last form. */
-    data: T | Status;
-  }
-  | {
-    /** The object still exists, held by finalizers or a grace period. */
-    state: "terminating";
-    data: T;
-  }
-  | {
-    /** `"accepted"`: the server agreed, and did not say more. `"absent"`: it was not there. */
-    state: "accepted" | "absent";
-    data: Status;
-  };
-
 /** What the result of every delete has. */
 export interface DeleteReceipt {
   /** If so, nothing changed, and the result says what would have happened. */
   dryRun: boolean;
   warnings: string[];
-  response: { status: number; headers: Headers };
+  response: ResponseHead;
 }
 
 /** The result of `delete`. Both `state` and `data.kind` narrow it. */
@@ -63,8 +42,6 @@ export type DeleteResult<T> = DeleteOutcome<T> & DeleteReceipt & {
   /** The uid of the deleted object, where the server or the caller gave it. */
   uid: string | undefined;
 };
-
-type Deleted = Answer & DeleteOutcome<KubeObject>;
 
 const RULES = {
   ...DELETE_RULES,
@@ -75,58 +52,7 @@ const RULES = {
 
 /** The HTTP side of an answer. */
 export function receiptOf({ response, warnings }: Answer, dryRun = false): DeleteReceipt {
-  return { dryRun, warnings, response: { status: response.status, headers: response.headers } };
-}
-
-/** The answer's Status, made up for an empty body; `undefined` where it holds something else. */
-export function statusIn({ sent, body }: Answer): Status | undefined {
-  if (body === undefined) return madeUpStatus();
-  if (!isStatus(body)) return undefined;
-  const issues = issuesOf(STATUS, body);
-  if (issues) throw responseError(sent, issues, body);
-  return body;
-}
-
-/** What a 2xx says of the object. */
-function outcomeOf(answer: Answer): DeleteOutcome<KubeObject> {
-  const unfinished = answer.response.status === 202;
-  const status = statusIn(answer);
-  if (status) return { data: status, state: unfinished || !answer.body ? "accepted" : "gone" };
-  const data = objectIn(answer, answer.sent.writes ? undefined : UNNAMED);
-  // A dry run that would drop the object's last finalizer is answered with a blank object.
-  if (!data.metadata.name) return { data: madeUpStatus(), state: "gone" };
-  if (data.metadata.name !== answer.sent.address!.name) {
-    throw responseError(answer.sent, "is about another object", data);
-  }
-  if (isTerminating(data)) return { data, state: "terminating" };
-  return unfinished && !data.metadata.deletionTimestamp
-    ? { data: madeUpStatus(), state: "accepted" }
-    : { data, state: "gone" };
-}
-
-/** What a 404 or a 409 says of the object. Any other failure is thrown. */
-async function outcomeOfRefusal(
-  config: Config,
-  address: ObjectAddress,
-  options: DeleteOptions,
-  error: unknown,
-  lost: boolean,
-): Promise<DeleteOutcome<KubeObject>> {
-  if (!lost && !options.ignoreNotFound) throw error;
-  if (!isNotFound(error)) {
-    if (!address.uid || !hasCode(error, 409)) throw error;
-    // A stale resourceVersion, or a webhook, answers 409 too.
-    if (options.preconditions?.resourceVersion || !/\bUID\b/.test(error.status.message ?? "")) {
-      const now = await tryLookUp(config, address, options);
-      if (now === null) throw error;
-      if (now?.metadata.uid === address.uid) {
-        // The attempt whose answer was lost has itself changed the resourceVersion.
-        if (lost && now.metadata.deletionTimestamp) return { data: now, state: "terminating" };
-        throw error;
-      }
-    }
-  }
-  return { data: (error as ApiError).status, state: lost ? "gone" : "absent" };
+  return { dryRun, warnings, response: headOf(response) };
 }
 
 /** Deletes the object at an address whose uid is the precondition. The user's schema is not asked. */
@@ -134,41 +60,41 @@ export async function deleteAt(
   config: Config,
   address: ObjectAddress,
   options: DeleteOptions,
-): Promise<Deleted> {
+): Promise<DeleteOutcome<KubeObject> & DeleteReceipt> {
   const { uid } = address;
-  const { dryRun, signal } = options;
-  let lost = false;
+  const { dryRun = false, signal } = options;
+  const deletion = { config, address, dryRun, signal };
+  let mayBeOurs = false;
   let answer: Answer;
   try {
     answer = await call(config, "DELETE", address, {
       ...encodeDelete(options, { uid, resourceVersion: options.preconditions?.resourceVersion }),
       signal,
       // Without a uid, a second copy could hit a successor.
-      repeatable: !!(uid || dryRun),
-      onRetry: (error) => lost ||= !dryRun && !!uid && isUncertain(error),
+      idempotent: !!uid || dryRun,
+      onRetry: (error) => mayBeOurs ||= !dryRun && mayHaveActed(error),
     });
   } catch (error) {
-    const outcome = await outcomeOfRefusal(config, address, options, error, lost);
-    return { ...refusals.get(error as Error)!, ...outcome };
+    if (!(error instanceof ApiError && error.response)) throw error;
+    const mayBeMissing = mayBeOurs || options.ignoreNotFound;
+    const outcome = mayBeMissing && await outcomeOfRefusal(deletion, error, mayBeOurs);
+    if (!outcome) throw error;
+    return { ...outcome, dryRun, warnings: error.warnings ?? [], response: error.response };
   }
-  const deleted: Deleted = { ...answer, ...outcomeOf(answer) };
-  const { state, data } = deleted;
-  // A bare Namespace answers alike to the DELETE that marks it and to the one that removes it.
-  if (state === "terminating" && isNamespace(data) && !finalizersOf(data).length) {
-    const now = await tryLookUp(config, address, options);
-    const gone = now?.metadata.uid !== data.metadata.uid ||
-      dryRun && now.metadata.deletionTimestamp;
-    if (now !== null && gone) return { ...deleted, state: "gone" };
-  }
-  return deleted;
+  return { ...await outcomeOfAnswer(deletion, answer), ...receiptOf(answer, dryRun) };
+}
+
+function overwrite(target: object, object: KubeObject): void {
+  for (const key in target) if (!(key in object)) Reflect.deleteProperty(target, key);
+  Object.defineProperties(target, Object.getOwnPropertyDescriptors(object));
 }
 
 /** Deletes one object, and says what became of it. */
-export async function deleteObject(
-  { config, scope }: Handle,
+export async function deleteObject<T extends KubeObject>(
+  { config, scope }: Handle<T>,
   target: Target,
   options: DeleteOptions = {},
-): Promise<DeleteResult<KubeObject>> {
+): Promise<DeleteResult<T>> {
   checkOptions("delete", options, RULES);
   const { preconditions, dryRun, inPlace, wait } = options;
   const address = addressOf(scope, target);
@@ -190,10 +116,9 @@ export async function deleteObject(
     await waitForDeleted({ config, scope }, [{ ...address, uid, last: object }], options);
     state = "gone";
   }
-  if (object && scope.resource.schema) await checked(deleted.sent, object);
-  if (object && inPlace && !dryRun) {
-    for (const key in target as object) if (!(key in object)) delete (target as never)[key];
-    Object.defineProperties(target, Object.getOwnPropertyDescriptors(object));
+  if (object && scope.resource.schema) {
+    await checked({ ...readOf(config, address), method: "DELETE", writes: !dryRun }, object);
   }
-  return { data, state, uid, ...receiptOf(deleted, dryRun) } as DeleteResult<KubeObject>;
+  if (object && inPlace && !dryRun) overwrite(target as object, object);
+  return { ...deleted, state, uid } as DeleteResult<T>;
 }

@@ -1,15 +1,18 @@
 import { BOOLEAN, checkOptions, refuse } from "../base/check.ts";
 import { inParallel } from "../base/pool.ts";
 import { title } from "../wire/answer.ts";
+import { readStatus } from "../wire/delete_answer.ts";
 import { type CommonDeleteOptions, DELETE_RULES, encodeDelete } from "../wire/delete_options.ts";
 import { hasCode, PartialDeleteError } from "../wire/errors.ts";
 import { addressOf, type Query } from "../wire/paths.ts";
 import { isNamespace } from "../wire/resource.ts";
+import { isStatus } from "../wire/schemas.ts";
 import { encodeSelectors, SELECTOR_RULES } from "../wire/selectors.ts";
 import type { KubeObject, List, Status } from "../wire/types.ts";
-import type { Answer } from "./attempt.ts";
-import { deleteAt, type DeleteReceipt, receiptOf, statusIn } from "./delete.ts";
-import { admitted, COLLECTION_RULES, type CollectionOptions, listAll, listIn } from "./list.ts";
+import type { Answer } from "./answer.ts";
+import { deleteAt, type DeleteReceipt, receiptOf } from "./delete.ts";
+import { admitted, COLLECTION_RULES, type CollectionOptions } from "./list.ts";
+import { listIn, snapshotReader } from "./pages.ts";
 import { call, type Handle } from "./send.ts";
 import { waitForDeleted } from "./wait.ts";
 
@@ -34,13 +37,12 @@ function checkSelection({ scope }: Handle, options: DeleteCollectionOptions): Qu
   checkOptions("deleteCollection", options, { ...COLLECTION_RULES, ...DELETE_RULES, all: BOOLEAN });
   for (const key in SELECTOR_RULES) {
     if (key in options && options[key as "labelSelector"] === undefined) {
-      refuse(
-        `deleteCollection: ${key} is undefined`,
-      );
+      refuse(`deleteCollection: ${key} is undefined`);
     }
   }
   const query = encodeSelectors(options);
-  if (!(query.labelSelector || query.fieldSelector) === !options.all) {
+  const hasSelector = !!(query.labelSelector || query.fieldSelector);
+  if (hasSelector === !!options.all) {
     refuse("deleteCollection needs either a selector or all: true");
   }
   if (options.all && isNamespace(scope.resource)) {
@@ -58,7 +60,8 @@ async function deleteAtOnce(
   const what = { query: { ...selectors, ...query }, body, signal: options.signal };
   try {
     const answer = await call(config, "DELETE", scope, what);
-    return { ...answer, body: statusIn(answer) ?? listIn(answer) };
+    const hasList = answer.body !== undefined && !isStatus(answer.body);
+    return { ...answer, body: hasList ? listIn(answer) : readStatus(answer.sent, answer.body) };
   } catch (error) {
     if (hasCode(error, 405)) return undefined;
     throw error;
@@ -70,7 +73,7 @@ async function deleteOneByOne(
   query: Query,
   options: DeleteCollectionOptions,
 ): Promise<Deleted> {
-  const listed = await listAll(handle, { query, signal: options.signal });
+  const listed = await snapshotReader(handle, { query, signal: options.signal })();
   const { items } = listed.body;
   const sent = { ...listed.sent, method: "DELETE", writes: !options.dryRun };
   const warnings = new Set(listed.warnings);
@@ -94,25 +97,26 @@ async function deleteOneByOne(
 }
 
 /** Deletes the selected objects: in one request where the server can, else one by one, by uid. */
-export async function deleteCollection(
-  handle: Handle,
+export async function deleteCollection<T extends KubeObject>(
+  handle: Handle<T>,
   options: DeleteCollectionOptions = {},
-): Promise<DeleteCollectionResult<KubeObject>> {
+): Promise<DeleteCollectionResult<T>> {
   const query = checkSelection(handle, options);
   const { resource, namespace } = handle.scope;
   const { dryRun, wait, signal } = options;
 
   const atOnce = resource.namespaced ? namespace : !isNamespace(resource);
-  const answer = atOnce && await deleteAtOnce(handle, query, options) ||
+  const answer = (atOnce ? await deleteAtOnce(handle, query, options) : undefined) ??
     await deleteOneByOne(handle, query, options);
-  const data = answer.body;
-  const list = data.kind === "Status" ? undefined : data;
+  const { sent, body } = answer;
 
   if (wait && !dryRun) {
-    const { items } = list ?? (await listAll(handle, { query, signal })).body;
+    const { items } = isStatus(body)
+      ? (await snapshotReader(handle, { query, signal })()).body
+      : body;
     const awaited = items.map((last) => ({ ...addressOf(handle.scope, last), last }));
     await waitForDeleted(handle, awaited, options);
   }
-  if (list) list.items = await admitted(answer.sent, list.items, options);
-  return { data, items: list?.items ?? [], ...receiptOf(answer, dryRun) };
+  const data = isStatus(body) ? body : await admitted<T>(sent, body, options);
+  return { data, items: isStatus(data) ? [] : data.items, ...receiptOf(answer, dryRun) };
 }

@@ -1,94 +1,153 @@
-import { type KubeError } from "../base/errors.ts";
-import { backoff, sleep } from "../base/time.ts";
-import { ApiError, hasCause, hasCode, ResponseError } from "../wire/errors.ts";
-import type { Query } from "../wire/paths.ts";
+// A watch, as a state machine:
+//
+//   listing --> watching --(a failure, or an end with no word)--> resuming --> verifying
+//      ^          ^  |                                                           |  |
+//      |          |  +--(the version has expired)--> listing                     |  |
+//      |          +--------------------------------------(the version is sound)--+  |
+//      +--------------------------------------(the server was down, or is behind)---+
+//
+// A server whose etcd was restored from a backup takes a watch from a version that it has not
+// reached, and stays silent. So a watch that has lost touch verifies its version.
+import type { KubeError } from "../base/errors.ts";
+import { sleep } from "../base/time.ts";
+import { networkError } from "../wire/answer.ts";
+import { hasCode, isTransient, NetworkError } from "../wire/errors.ts";
 import type { KubeObject, List } from "../wire/types.ts";
-import { networkError } from "./attempt.ts";
-import { listAll } from "./list.ts";
 import { readOf } from "./objects.ts";
-import { askedDelay, type Handle, isUncertain, MAX_RETRY_AFTER_MS, type OnRetry } from "./send.ts";
+import { type Listing, snapshotReader } from "./pages.ts";
+import { call, type Handle, type OnRetry } from "./send.ts";
+import { Failures, isTooNew } from "./watch_failures.ts";
 import type { Change } from "./watch_memory.ts";
 import { parseEvent, watchLines } from "./watch_stream.ts";
 
+interface ListingState {
+  name: "listing";
+  read: ReturnType<typeof snapshotReader>;
+}
+
+interface VersionState {
+  /** `"resuming"` is a short watch, so that what was missed arrives before the verification. */
+  name: "watching" | "resuming" | "verifying";
+  version: string | undefined;
+  /** Whether the server was seen to be down. It may have come back with another history. */
+  wasDown?: boolean;
+}
+
+type State = ListingState | VersionState;
+
+/** A whole list, or the events that came in one chunk. */
+export type Batch = List<KubeObject> | Change[];
+
+/** What the states share. */
+interface Run {
+  handle: Handle;
+  listing: Listing;
+  /** False where the caller gave the version, and wants no list. */
+  mayList: boolean;
+  failures: Failures;
+}
+
 /** A connection that ends sooner than this, with no event, has failed. */
 const MIN_LIFE_MS = 900;
+const RESUMING_MS = 1000;
 
-/** How often a refusal is retried where it may pass: the first few seconds of a restart. */
-const MAX_REFUSALS = 4;
+function startListing({ handle, listing }: Run): State {
+  return { name: "listing", read: snapshotReader(handle, listing) };
+}
+
+async function* list(run: Run, state: ListingState): AsyncGenerator<Batch, State, void> {
+  // Each page ends the backoff, or a throttled list of many pages would wait ever longer.
+  const { body } = await state.read(() => run.failures.clear());
+  run.failures.hasStarted = true;
+  const version = body.metadata.resourceVersion;
+  yield body;
+  return { name: "watching", version };
+}
+
+/** Follows one connection, and keeps `state.version` at the last event. */
+async function* watch(run: Run, state: VersionState): AsyncGenerator<Batch, State, void> {
+  const { handle, listing, failures } = run;
+  const sent = readOf(handle.config, handle.scope);
+  const isResuming = state.name === "resuming";
+  const lifeMs = isResuming ? RESUMING_MS : undefined;
+  let healthyAt = Infinity;
+  let hasSpoken = false;
+  try {
+    for await (const lines of watchLines(handle, listing, state.version, lifeMs)) {
+      healthyAt = Math.min(healthyAt, Date.now() + MIN_LIFE_MS);
+      const events: Change[] = [];
+      try {
+        for (const line of lines) {
+          if (!line.trim()) continue;
+          const { type, object } = parseEvent(sent, line, listing.metadataOnly);
+          const version = object.metadata.resourceVersion || state.version;
+          if (type !== "BOOKMARK") {
+            // The line of an object that was cut down to its metadata would not give it back.
+            events.push({ type, object, line: listing.metadataOnly ? undefined : line });
+            if (version !== state.version) healthyAt = 0;
+          }
+          state.version = version;
+          hasSpoken = true;
+        }
+      } finally {
+        // The events before a failure count, since the version has moved past them.
+        yield events;
+      }
+    }
+  } catch (error) {
+    if (Date.now() >= healthyAt && !isTooNew(error)) failures.clear();
+    throw error;
+  }
+  if (Date.now() < healthyAt) throw networkError(sent, "the watch ended at once");
+  failures.clear();
+  if (isResuming) return { ...state, name: "verifying" };
+  return { ...state, name: hasSpoken ? "watching" : "resuming" };
+}
+
+async function verify(run: Run, { version, wasDown }: VersionState): Promise<State> {
+  if (wasDown && run.mayList) return startListing(run);
+  const { handle: { config, scope }, listing } = run;
+  const atLeast = { resourceVersion: version, resourceVersionMatch: "NotOlderThan" };
+  const query = { ...listing.query, ...atLeast, limit: 1 };
+  await call(config, "GET", scope, { ...listing, query, metadataOnly: true }).catch((error) => {
+    // The watch may still work for a user who may not list, or on a server that cannot tell.
+    if (isTransient(error) || hasCode(error, 429)) throw error;
+  });
+  return { name: "watching", version };
+}
+
+/** The state that follows a failure. One that will not pass is thrown. */
+function recover(run: Run, state: State, error: unknown): State {
+  if (run.mayList && (isTooNew(error) || hasCode(error, 410))) return startListing(run);
+  if (!run.failures.mayPass(error, state.name === "listing")) throw error;
+  if (state.name === "listing") return state;
+  const isDown = (error instanceof NetworkError && error.unsent) || hasCode(error, 502, 503);
+  return { name: "resuming", version: state.version, wasDown: state.wasDown || isDown };
+}
 
 /**
  * Yields a whole list, then batches of the events after it, across any number of connections, and
- * another list wherever events were lost. Given a version, it never lists.
+ * another list wherever events may have been lost. Given a version, it never lists.
  */
 export async function* follow(
   handle: Handle,
-  query: Query,
-  version: string | undefined,
-  { onRetry, signal }: { onRetry?: OnRetry; signal?: AbortSignal },
-): AsyncGenerator<List<KubeObject> | Change[], void, void> {
-  const sent = readOf(handle.config, handle.scope);
-  const lists = !version;
-  let [failures, refusals, started, outage] = [0, 0, false, false];
+  listing: Listing,
+  { version, onRetry }: { version?: string; onRetry?: OnRetry },
+): AsyncGenerator<Batch, void, void> {
+  const failures = new Failures();
+  const run = { handle, listing: { ...listing, retries: 0 }, mayList: !version, failures };
+  let state: State = version ? { name: "watching", version } : startListing(run);
   for (;;) {
-    let healthyAt = Infinity;
-    let failure: unknown;
     try {
-      if (!version) {
-        const { body } = await listAll(handle, { query, signal, retries: 0 });
-        started = true;
-        version = body.metadata.resourceVersion;
-        yield body;
-      }
-      for await (
-        const lines of watchLines(handle, { ...query, resourceVersion: version }, signal)
-      ) {
-        healthyAt = Math.min(healthyAt, Date.now() + MIN_LIFE_MS);
-        const events: Change[] = [];
-        try {
-          for (const line of lines) {
-            if (!line.trim()) continue;
-            const { type, object } = parseEvent(sent, line);
-            const next: string | undefined = object.metadata.resourceVersion || version;
-            if (type !== "BOOKMARK") {
-              events.push({ type, object, line });
-              if (next !== version) healthyAt = 0;
-            }
-            version = next;
-          }
-        } finally {
-          // The events before a failure count, since the version has moved past them.
-          yield events;
-        }
-      }
+      if (state.name === "listing") state = yield* list(run, state);
+      else if (state.name === "verifying") state = await verify(run, state);
+      else state = yield* watch(run, state);
     } catch (error) {
-      signal?.throwIfAborted();
-      failure = error;
+      listing.signal?.throwIfAborted();
+      state = recover(run, state, error);
+      const delayMs = failures.pauseAfter(error);
+      onRetry?.(error as KubeError, { attempt: failures.count, delayMs });
+      await sleep(delayMs, listing.signal);
     }
-
-    // The server is behind the version: it lags, or its etcd was restored from a backup.
-    const tooNew = hasCause(failure, "ResourceVersionTooLarge");
-    if (!tooNew && Date.now() >= healthyAt) {
-      [failures, refusals, started, outage] = [0, 0, true, false];
-      if (!failure) continue;
-    }
-    failure ??= networkError(sent, "the watch ended at once");
-    if (lists && (tooNew || hasCode(failure, 410))) {
-      version = undefined;
-    } else if (tooNew || hasCode(failure, 401, 403, 404)) {
-      // A token may be in the middle of its rotation, and a server that has just restarted
-      // answers 403 or 404 until it has loaded its roles and CRDs.
-      const passing = tooNew || started && (outage || hasCode(failure, 401));
-      if (!passing || ++refusals > MAX_REFUSALS) throw failure;
-    } else {
-      // Besides the network, a list may be cut short, and a token's source may be down for a while.
-      outage = failure instanceof ResponseError
-        ? !version && /^\{/.test(failure.body as string)
-        : isUncertain(failure) || (failure instanceof ApiError ? failure.code === 429 : started);
-      if (!outage) throw failure;
-    }
-    const error = failure as KubeError;
-    const delayMs = Math.min(askedDelay(error) ?? 0, MAX_RETRY_AFTER_MS) + backoff(++failures);
-    onRetry?.(error, { attempt: failures, delayMs });
-    await sleep(delayMs, signal);
   }
 }

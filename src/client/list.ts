@@ -1,24 +1,30 @@
-import { checkOptions, FUNCTION, matching, type Rule, SIZE } from "../base/check.ts";
+import { BOOLEAN, checkOptions, FUNCTION, matching, type Rule, SIZE } from "../base/check.ts";
 import { responseError, type Sent } from "../wire/answer.ts";
-import { hasCode, type ResponseError } from "../wire/errors.ts";
-import type { Query } from "../wire/paths.ts";
-import { LIST } from "../wire/schemas.ts";
+import type { ApiError, ResponseError } from "../wire/errors.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
 import type { KubeObject, List, UnknownObject } from "../wire/types.ts";
-import { kindIssues, schemaIssues } from "../wire/validate.ts";
-import type { Answer } from "./attempt.ts";
-import { readOf } from "./objects.ts";
-import { type Call, call, type Handle } from "./send.ts";
+import { schemaIssues } from "../wire/validate.ts";
+import { handleFor, readOf } from "./objects.ts";
+import { type Listing, Pager, snapshotReader } from "./pages.ts";
+import type { Handle } from "./send.ts";
 
-/** What every read of many objects takes. */
+/** What every call on many objects takes. */
 export interface CollectionOptions extends Selectors {
   /** Told of each object that fails the schema, which is then skipped instead of thrown. */
   onInvalid?: (error: ResponseError, object: UnknownObject) => void;
   signal?: AbortSignal;
 }
 
+/** What every read of many objects takes. */
+export interface PagingOptions extends CollectionOptions {
+  /** How many objects one request asks for. The default is 500. */
+  pageSize?: number;
+  /** Gets the warnings of this call, in place of the client's `onWarning`. */
+  onWarning?: (warning: string) => void;
+}
+
 /** What `list` takes. */
-export interface ListOptions extends CollectionOptions {
+export interface ListOptions extends PagingOptions {
   /** Asks for one page of at most this many. `metadata.continue` leads to the next. */
   limit?: number;
   /** The `metadata.continue` of the page before. */
@@ -26,34 +32,28 @@ export interface ListOptions extends CollectionOptions {
 }
 
 /** What `iterate` takes. */
-export interface IterateOptions extends CollectionOptions {
-  /** The default is 500. */
-  pageSize?: number;
+export interface IterateOptions extends PagingOptions {
+  /** Goes on in a newer snapshot where the first expires, instead of throwing the 410. */
+  resumeExpired?: boolean;
 }
 
-export const COLLECTION_RULES: Record<string, Rule> = { ...SELECTOR_RULES, onInvalid: FUNCTION };
+/** The options of a read, as the verbs see them. `Api` ties `metadataOnly` to the result's type. */
+export type Reading<Options> = Options & { metadataOnly?: boolean };
 
-const PAGE_SIZE = 500;
+export const COLLECTION_RULES: Record<string, Rule> = { ...SELECTOR_RULES, onInvalid: FUNCTION };
+export const READING_RULES: Record<string, Rule> = {
+  ...COLLECTION_RULES,
+  pageSize: SIZE,
+  metadataOnly: BOOLEAN,
+  onWarning: FUNCTION,
+};
+
 const TOKEN = matching(/^/, "a string");
 
-/** The answer's list, with `apiVersion` and `kind` on each item. The user's schema is not asked. */
-export function listIn({ sent, body }: Answer): List<KubeObject> {
-  const { apiVersion, kind } = sent.address!.resource;
-  if (body === undefined) throw responseError(sent, "is empty");
-  const list = body as List<KubeObject>;
-  // A CRD may give its lists any kind, and then the items have their own.
-  const named = list?.items && list.kind;
-  const issues = kindIssues({ apiVersion, kind: named || `${kind}List` }, body, LIST);
-  if (issues) throw responseError(sent, issues, body);
-  list.metadata ??= {};
-  (list.items ??= []).forEach((item, index) => {
-    item.apiVersion ??= apiVersion;
-    item.kind ??= list.kind?.slice(0, -4);
-    const wrong = kindIssues({ apiVersion, kind }, item)
-      ?.map((issue) => ({ ...issue, path: ["items", index, ...issue.path] }));
-    if (wrong) throw responseError(sent, wrong, body);
-  });
-  return list;
+/** The requests that these options ask for. */
+export function listingOf(options: Reading<PagingOptions>): Listing {
+  const { pageSize, metadataOnly, onWarning, signal } = options;
+  return { query: encodeSelectors(options), pageSize, metadataOnly, onWarning, signal };
 }
 
 /** Whether an object passes the user's schema. One that fails is thrown, or given to `onInvalid`. */
@@ -72,71 +72,55 @@ export async function admits(
   return false;
 }
 
-/** The items that pass the user's schema. */
-export async function admitted(
+/** The list as one of `T`: with the items that pass the user's schema. */
+export async function admitted<T extends KubeObject>(
   sent: Sent,
-  items: KubeObject[],
+  list: List<KubeObject>,
   options: CollectionOptions,
-): Promise<KubeObject[]> {
-  if (!sent.address!.resource.schema) return items;
-  const valid: KubeObject[] = [];
-  for (const item of items) if (await admits(sent, item, options)) valid.push(item);
-  return valid;
-}
-
-/** Every object that the query selects, from one snapshot. The user's schema is not asked. */
-export async function listAll(
-  { config, scope }: Handle,
-  what: Call & { query: Query },
-): Promise<Answer & { body: List<KubeObject> }> {
-  const read = (page: Query): Promise<Answer> =>
-    call(config, "GET", scope, { ...what, query: { ...what.query, ...page } });
-  // In pages, so that the text of a large list is never in memory beside its objects.
-  let answer = await read({ limit: PAGE_SIZE });
-  let list = listIn(answer);
-  while (list.metadata.continue) {
-    try {
-      answer = await read({ limit: PAGE_SIZE, continue: list.metadata.continue });
-    } catch (error) {
-      if (!hasCode(error, 410) || what.query.continue) throw error;
-      // The snapshot expired between two pages. One whole list cannot.
-      answer = await read({});
-      list.items = [];
-    }
-    const page = listIn(answer);
-    list = { ...page, items: list.items.concat(page.items) };
+): Promise<List<T>> {
+  if (sent.address!.resource.schema) {
+    const valid: KubeObject[] = [];
+    for (const item of list.items) if (await admits(sent, item, options)) valid.push(item);
+    list.items = valid;
   }
-  return { ...answer, body: list };
+  return list as List<T>;
 }
 
 /** Reads every selected object, or one page of them. */
-export async function list(handle: Handle, options: ListOptions = {}): Promise<List<KubeObject>> {
-  checkOptions("list", options, { ...COLLECTION_RULES, limit: SIZE, continue: TOKEN });
-  const { config, scope } = handle;
-  const { limit, signal } = options;
-  const query = { ...encodeSelectors(options), limit, continue: options.continue || undefined };
-  const found = limit
-    ? listIn(await call(config, "GET", scope, { query, signal }))
-    : (await listAll(handle, { query, signal })).body;
-  found.items = await admitted(readOf(config, scope), found.items, options);
-  return found;
+export async function list<T extends KubeObject>(
+  given: Handle,
+  options: Reading<ListOptions> = {},
+): Promise<List<T>> {
+  checkOptions("list", options, { ...READING_RULES, limit: SIZE, continue: TOKEN });
+  const handle = handleFor(given, options);
+  const listing = listingOf(options);
+  listing.query.continue = options.continue || undefined;
+  const { body } = options.limit
+    ? await new Pager(handle, { ...listing, pageSize: options.limit }).next()
+    : await snapshotReader(handle, listing)();
+  return admitted(readOf(handle.config, handle.scope), body, options);
 }
 
 /** Yields every selected object, with one page in memory at a time. */
-export async function* iterate(
-  handle: Handle,
-  options: IterateOptions = {},
-): AsyncGenerator<KubeObject, void, void> {
-  checkOptions("iterate", options, { ...COLLECTION_RULES, pageSize: SIZE });
-  const { pageSize: limit = PAGE_SIZE, ...rest } = options;
-  let next: string | undefined;
-  do {
-    const { items, metadata } = await list(handle, { ...rest, limit, continue: next });
-    next = metadata.continue;
+export async function* iterate<T extends KubeObject>(
+  given: Handle,
+  options: Reading<IterateOptions> = {},
+): AsyncGenerator<T, void, void> {
+  checkOptions("iterate", options, { ...READING_RULES, resumeExpired: BOOLEAN });
+  const pager = new Pager(handleFor(given, options), listingOf(options));
+  const resume = (error: ApiError): undefined => {
+    const offered = pager.hasExpired(error) && error.status.metadata?.continue;
+    if (!offered || !options.resumeExpired) throw error;
+    pager.resume(offered);
+  };
+  while (!pager.done) {
+    const page = await pager.next().catch(resume);
+    if (!page) continue;
+    const { items } = await admitted<T>(page.sent, page.body, options);
     // Emptied as it goes, so that this page can be freed before the next one arrives.
     for (items.reverse(); items.length;) {
       options.signal?.throwIfAborted();
       yield items.pop()!;
     }
-  } while (next);
+  }
 }

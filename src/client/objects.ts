@@ -1,24 +1,34 @@
+import { isRecord } from "../base/json.ts";
 import { apiError, responseError, type Sent } from "../wire/answer.ts";
 import { madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
 import { type Address, type ObjectAddress, pathOf } from "../wire/paths.ts";
 import type { Resource, Schema } from "../wire/resource.ts";
-import type { KubeObject } from "../wire/types.ts";
+import type { KubeObject, TypeMeta } from "../wire/types.ts";
 import { kindIssues, schemaIssues } from "../wire/validate.ts";
-import type { Answer } from "./attempt.ts";
+import type { Answer } from "./answer.ts";
 import type { Config } from "./config.ts";
-import { type Call, call } from "./send.ts";
+import { type Call, call, type Handle } from "./send.ts";
 
-const SCALE: Resource = {
-  apiVersion: "autoscaling/v1",
-  kind: "Scale",
-  plural: "",
-  namespaced: true,
-};
+const SCALE = { apiVersion: "autoscaling/v1", kind: "Scale" };
 
 /** The kind that an address serves: its own, or Scale. */
-export function servedAt({ resource, subresource }: Address): Resource {
+export function servedAt({ resource, subresource }: Address): TypeMeta & Pick<Resource, "schema"> {
   return subresource === "scale" ? SCALE : resource;
+}
+
+/** What a read with `metadataOnly` gives for a value: its metadata, under its own kind. */
+export function metadataOf({ apiVersion, kind }: TypeMeta, value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  const isOfKind = [kind, "PartialObjectMetadata", undefined].includes(value.kind as string);
+  return isOfKind ? { apiVersion, kind, metadata: value.metadata } : value;
+}
+
+/** The handle for a read. The user's schema cannot judge metadata alone. */
+export function handleFor(handle: Handle, { metadataOnly }: { metadataOnly?: boolean }): Handle {
+  if (!metadataOnly) return handle;
+  const { config, scope } = handle;
+  return { config, scope: { ...scope, resource: { ...scope.resource, schema: undefined } } };
 }
 
 /** The answer's object, once it is known to be of the right kind. The user's schema is not asked. */
@@ -29,11 +39,11 @@ export function objectIn({ sent, body }: Answer, schema?: Schema): KubeObject {
   return body as KubeObject;
 }
 
-/** The object, once it has passed the user's schema. */
-export async function checked(sent: Sent, object: KubeObject): Promise<KubeObject> {
+/** The object as a `T`, once it has passed the user's schema. */
+export async function checked<T>(sent: Sent, object: KubeObject): Promise<T> {
   const issues = await schemaIssues(servedAt(sent.address!), object);
   if (issues) throw responseError(sent, issues, object);
-  return object;
+  return object as T;
 }
 
 /** How an error speaks of a read of this address. */
@@ -64,26 +74,27 @@ export function lookUp(
   );
 }
 
-/** As `lookUp`, but `null` where it cannot be told. Only an abort is thrown. */
+/** As `lookUp`, but `"unknown"` where it cannot be told. Only an abort is thrown. */
 export function tryLookUp(
   config: Config,
   address: ObjectAddress,
   options: { signal?: AbortSignal },
-): Promise<KubeObject | undefined | null> {
-  return lookUp(config, address, options).catch(() => options.signal?.throwIfAborted() ?? null);
+): Promise<KubeObject | undefined | "unknown"> {
+  return lookUp(config, address, options).catch(() => {
+    options.signal?.throwIfAborted();
+    return "unknown";
+  });
 }
 
-/** Sends a request that answers with one object, and checks the answer. */
-export async function callObject(
+/** As `call`, but a 404 says whether the object or only its subresource is missing. */
+export async function callAt(
   config: Config,
   method: string,
   address: Address,
   what: Call,
-  schema?: Schema,
-): Promise<KubeObject> {
-  let answer: Answer;
+): Promise<Answer> {
   try {
-    answer = await call(config, method, address, what);
+    return await call(config, method, address, what);
   } catch (error) {
     // A missing subresource answers just as a missing object does. The object's own 404 is clear.
     if (address.subresource && hasCode(error, 404) && error.status.details?.name) {
@@ -95,5 +106,16 @@ export async function callObject(
     }
     throw error;
   }
-  return checked(answer.sent, objectIn(answer, schema));
+}
+
+/** Sends a request that answers with one object, and checks the answer. */
+export async function callObject<T>(
+  config: Config,
+  method: string,
+  address: Address,
+  what: Call,
+): Promise<T> {
+  const answer = await callAt(config, method, address, what);
+  if (what.metadataOnly) answer.body = metadataOf(servedAt(address), answer.body);
+  return checked(answer.sent, objectIn(answer));
 }

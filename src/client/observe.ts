@@ -1,95 +1,100 @@
-import { type KubeError } from "../base/errors.ts";
-import { inParallel } from "../base/pool.ts";
-import { backoff, sleep } from "../base/time.ts";
-import { hasCode } from "../wire/errors.ts";
-import { keyOf, type ObjectAddress } from "../wire/paths.ts";
-import { selectName } from "../wire/selectors.ts";
+import type { KubeError } from "../base/errors.ts";
+import { backoff, onAbort, sleep } from "../base/time.ts";
+import { hasCode, isTransient } from "../wire/errors.ts";
+import type { ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
+import { isKindGone } from "./kind_gone.ts";
+import { subscribe } from "./lookouts.ts";
 import { lookUp } from "./objects.ts";
-import { type Handle, isUncertain } from "./send.ts";
-import { watch } from "./watch.ts";
+import { requesterOf } from "./request.ts";
+import type { Handle } from "./send.ts";
 
-/** An object that a wait is for. */
-export interface Awaited extends ObjectAddress {
-  last?: KubeObject;
-}
-
-/** Told what has an awaited name now, if anything. It answers whether that one's wait is over. */
-export type Judge = (awaited: Awaited, now: KubeObject | undefined) => boolean | Promise<boolean>;
+/** What has a name at each moment, if anything. */
+type States = AsyncGenerator<KubeObject | undefined, never, void>;
 
 /** How a wait is stopped, and told of the failures that it rides out. */
 export interface Observer {
   signal: AbortSignal;
   onRetry(error: KubeError): void;
+  /** Whether the kind is known to have been served, so that a 404 may be its CRD's removal. */
+  wasServed: boolean;
 }
 
 const MAX_POLL_MS = 2000;
-const POLL_WIDTH = 8;
 
-async function byWatch(
-  { config, scope }: Handle,
-  pending: Map<string, Awaited>,
-  judge: Judge,
-  observer: Observer,
-): Promise<void> {
-  const [first] = pending.values();
-  const one = pending.size === 1;
-  // No label selector: an object that loses its label would look deleted. No schema either.
-  const resource = { ...scope.resource, schema: undefined };
-  const handle = { config, scope: { resource, namespace: (one ? first : scope).namespace } };
-  const unseen = new Set(pending.keys());
-  const tell = async (key: string, now?: KubeObject): Promise<void> => {
-    const awaited = pending.get(key);
-    unseen.delete(key);
-    if (awaited && await judge(awaited, now)) pending.delete(key);
-    // Thrown, since that ends the watch from inside `onSync` too.
-    if (!pending.size) throw pending;
+/** A server that has just started refuses for a few seconds, until it has loaded roles and CRDs. */
+const MAX_REFUSALS = 5;
+
+async function* byWatch(handle: Handle, address: ObjectAddress, observer: Observer): States {
+  const { signal, onRetry } = observer;
+  const queue: (KubeObject | undefined)[] = [];
+  let end: { error: unknown } | undefined;
+  let wake = (): void => {};
+  const onState = (now: KubeObject | undefined): void => {
+    queue.push(now);
+    wake();
   };
-  const onSync = async (): Promise<void> => {
-    for (const key of unseen) await tell(key);
+  const onEnd = (error: unknown): void => {
+    end ??= { error };
+    wake();
   };
-  const fieldSelector = one ? selectName(first.name) : undefined;
-  for await (const { type, object } of watch(handle, { ...observer, fieldSelector, onSync })) {
-    await tell(keyOf(object.metadata), type === "DELETED" ? undefined : object);
+  const unsubscribe = subscribe(handle, { address, onState, onRetry, onEnd });
+  const forgetSignal = onAbort(signal, () => {
+    // At once, since the caller's test may never answer.
+    unsubscribe();
+    onEnd(signal.reason);
+  });
+  try {
+    for (;;) {
+      if (queue.length) yield queue.shift();
+      else if (end) throw end.error;
+      else await new Promise<void>((resolve) => wake = resolve);
+    }
+  } finally {
+    forgetSignal();
+    unsubscribe();
   }
 }
 
-async function byPolling(
-  { config }: Handle,
-  pending: Map<string, Awaited>,
-  judge: Judge,
-  observer: Observer,
-): Promise<void> {
+async function* byPolling({ config }: Handle, address: ObjectAddress, observer: Observer): States {
   for (let round = 1;; round++) {
-    await inParallel(pending, POLL_WIDTH, async ([key, awaited]) => {
-      const now = await lookUp(config, awaited, observer).catch((error) => {
-        if (!isUncertain(error) && !hasCode(error, 429)) throw error;
-        observer.onRetry(error);
-        return null;
-      });
-      if (now !== null && await judge(awaited, now)) pending.delete(key);
-    });
-    if (!pending.size) return;
+    try {
+      yield await lookUp(config, address, observer);
+    } catch (error) {
+      if (!isTransient(error) && !hasCode(error, 429)) throw error;
+      observer.onRetry(error);
+    }
     await sleep(backoff(round, MAX_POLL_MS), observer.signal);
   }
 }
 
-/**
- * Shows `judge` each state of the pending objects, and returns when none is left. It uses one
- * watch, or polls where that is not allowed.
- */
-export async function observe(
-  handle: Handle,
-  pending: Map<string, Awaited>,
-  judge: Judge,
-  observer: Observer,
-): Promise<void> {
-  if (!pending.size) return;
-  try {
-    await byWatch(handle, pending, judge, observer);
-  } catch (error) {
-    if (!pending.size) return;
-    if (!hasCode(error, 403, 405)) throw error;
-    await byPolling(handle, pending, judge, observer);
+/** Yields each state of one name, from now on. It watches, or polls where that is not allowed. */
+export async function* observe(handle: Handle, address: ObjectAddress, observer: Observer): States {
+  let { wasServed } = observer;
+  let source = byWatch;
+  for (let refusals = 0;;) {
+    try {
+      for await (const now of source(handle, address, observer)) {
+        wasServed = true;
+        if (source === byPolling) refusals = 0;
+        yield now;
+      }
+    } catch (error) {
+      if (source === byWatch && hasCode(error, 403, 405)) {
+        source = byPolling;
+        continue;
+      }
+      if (!hasCode(error, 401, 403, 404)) throw error;
+      const mayBeRemoved = error.code === 404 && wasServed;
+      if (
+        mayBeRemoved && await isKindGone(requesterOf(handle.config), address.resource, observer)
+      ) {
+        yield undefined;
+      }
+      if (++refusals > MAX_REFUSALS) throw error;
+      observer.onRetry(error);
+      await sleep(backoff(refusals), observer.signal);
+      source = byWatch;
+    }
   }
 }

@@ -6,7 +6,7 @@ import { mayBeCustom } from "../wire/resource.ts";
 import type { DraftMeta, JsonPatchOperation, KubeObject, Target } from "../wire/types.ts";
 import { callObject, readOf, refusal, tryLookUp } from "./objects.ts";
 import type { Handle } from "./send.ts";
-import { REPLACE_RULES, type ReplaceOptions, writeOf } from "./write.ts";
+import { type ReplaceOptions, WRITE_RULES, writeOf } from "./write.ts";
 
 /** What `patch` takes. */
 export interface PatchOptions extends ReplaceOptions {
@@ -34,20 +34,21 @@ function guarded(patch: Patch, uid: string, resourceVersion?: string): Patch {
 }
 
 /** Changes part of an object. Given an object with a uid, it never changes a successor. */
-export async function patch(
+export async function patch<T>(
   { config, scope }: Handle,
   target: Target,
-  changes: Patch,
+  given: unknown,
   options: PatchOptions = {},
-): Promise<KubeObject> {
-  checkOptions("patch", options, { ...REPLACE_RULES, type: oneOf("merge", "json", "strategic") });
+): Promise<T> {
+  checkOptions("patch", options, { ...WRITE_RULES, type: oneOf("merge", "json", "strategic") });
   const { type = "merge", subresource } = options;
   const list = ["a list", Array.isArray] as const;
-  check("The patch", changes, type === "json" ? list : OBJECT);
+  check("The patch", given, type === "json" ? list : OBJECT);
+  const changes = given as Patch;
   const address: ObjectAddress = { ...addressOf(scope, target), subresource };
   const contentType = `application/${CONTENT_TYPES[type]}-patch+json`;
-  const send = (body: Patch): Promise<KubeObject> =>
-    callObject(config, "PATCH", address, { ...writeOf(body, options), contentType });
+  const send = (body: Patch): Promise<T> =>
+    callObject(config, "PATCH", address, { ...writeOf(config, body, options), contentType });
   const { uid } = address;
   if (!uid) return await send(changes);
 
@@ -69,7 +70,7 @@ export async function patch(
       if (!hasCode(error, 409, 422)) throw error;
       if (races) await sleep(backoff(races, MAX_PAUSE_MS), options.signal);
       const now = await tryLookUp(config, address, options);
-      if (!now) throw error;
+      if (!now || now === "unknown") throw error;
       known = now.metadata;
       const raced = version && known.resourceVersion !== version && races < MAX_RACES;
       if (known.uid === uid && !raced) throw error;

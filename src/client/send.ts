@@ -1,14 +1,18 @@
-import { type KubeError } from "../base/errors.ts";
+import type { KubeError } from "../base/errors.ts";
 import { backoff, sleep } from "../base/time.ts";
-import { hasCause, hasCode, NetworkError } from "../wire/errors.ts";
+import { askedDelay, hasCause, hasCode, isTransient } from "../wire/errors.ts";
+import { mayHaveActed } from "../wire/gone.ts";
 import { type Address, pathOf, type Query, type Scope } from "../wire/paths.ts";
-import { type Answer, attempt, type Outgoing, refusals } from "./attempt.ts";
+import type { KubeObject } from "../wire/types.ts";
+import type { Answer } from "./answer.ts";
+import { attempt, type Outgoing } from "./attempt.ts";
 import type { Config } from "./config.ts";
+import { bodyAgainstResend } from "./fetch.ts";
 
 /** What a verb needs: the client's settings, and which objects it addresses. */
-export interface Handle {
+export interface Handle<T extends KubeObject = KubeObject> {
   config: Config;
-  scope: Scope;
+  scope: Scope<T>;
 }
 
 /** Told of a failure just before the pause that precedes the next attempt. */
@@ -17,7 +21,7 @@ export type OnRetry = (error: KubeError, retry: { attempt: number; delayMs: numb
 /** When a request may be sent again. */
 export interface RetryPolicy {
   /** Whether a second copy is harmless even if the first took effect. */
-  repeatable?: boolean;
+  idempotent?: boolean;
   retries?: number;
   onRetry?: OnRetry;
 }
@@ -25,39 +29,29 @@ export interface RetryPolicy {
 /** A longer `Retry-After` is thrown to the caller rather than slept through. */
 export const MAX_RETRY_AFTER_MS = 60_000;
 
-/** Whether the failure may pass, and leaves it open whether the request took effect. */
-export function isUncertain(error: unknown): error is KubeError {
-  return error instanceof NetworkError || hasCode(error, 408, 500, 502, 503, 504);
-}
-
-/** How long the server asked to be left alone, in milliseconds. */
-export function askedDelay(error: KubeError): number | undefined {
-  const header = refusals.get(error)?.response.headers.get("retry-after") ?? "";
-  const ms = /GMT/.test(header)
-    ? Math.max(Date.parse(header) - Date.now(), 0)
-    : parseInt(header) * 1000;
-  return ms >= 0 ? ms : undefined;
-}
-
-function mayRepeat(error: unknown, repeatable: boolean, asked: number | undefined): boolean {
-  // These two say that nothing was done. A disruption budget's 429 is an answer, not overload.
-  if (hasCode(error, 429, 503) && asked !== undefined) return asked <= MAX_RETRY_AFTER_MS;
-  if (hasCode(error, 429)) {
-    return !hasCause(error, "DisruptionBudget");
-  }
-  return repeatable && isUncertain(error) && (asked ?? 0) <= MAX_RETRY_AFTER_MS;
+function mayRepeat(error: unknown, idempotent: boolean, asked: number | undefined): boolean {
+  if ((asked ?? 0) > MAX_RETRY_AFTER_MS) return false;
+  // A disruption budget's 429 is an answer, not overload.
+  if (hasCode(error, 429)) return asked !== undefined || !hasCause(error, "DisruptionBudget");
+  return isTransient(error) && (idempotent || !mayHaveActed(error));
 }
 
 /** Sends a request, and repeats it where that is safe. */
 export async function send(config: Config, request: Outgoing & RetryPolicy): Promise<Answer> {
-  const { repeatable = !request.writes, retries = config.retries, signal } = request;
+  const { idempotent = !request.writes, retries = config.retries, signal } = request;
+  let openFailure: unknown;
   for (let count = 1;; count++) {
     try {
       return await attempt(config, request);
     } catch (error) {
       signal?.throwIfAborted();
-      const asked = askedDelay(error as KubeError);
-      if (count > retries || !mayRepeat(error, repeatable, asked)) throw error;
+      const asked = askedDelay(error);
+      if (request.writes && mayHaveActed(error)) openFailure = error;
+      if (count > retries || !mayRepeat(error, idempotent, asked)) {
+        // That the last attempt never arrived must not hide that an earlier one may have.
+        const isPassing = isTransient(error) || (hasCode(error, 429) && asked !== undefined);
+        throw isPassing ? openFailure ?? error : error;
+      }
       const delayMs = (asked ?? 0) + backoff(asked ? 1 : count);
       request.onRetry?.(error as KubeError, { attempt: count, delayMs });
       await sleep(delayMs, signal);
@@ -66,10 +60,11 @@ export async function send(config: Config, request: Outgoing & RetryPolicy): Pro
 }
 
 /** A request to a resource. */
-export interface Call extends RetryPolicy, Pick<Outgoing, "signal" | "stream"> {
+export interface Call extends RetryPolicy, Pick<Outgoing, "signal" | "read" | "onWarning"> {
   query?: Query;
   body?: string;
   contentType?: string;
+  metadataOnly?: boolean;
 }
 
 /** Sends a request to a collection, an object or a subresource. */
@@ -79,13 +74,17 @@ export function call(
   address: Address,
   what: Call,
 ): Promise<Answer> {
-  const { query, body, contentType = "application/json" } = what;
-  return send(config, {
-    ...what,
-    method,
-    address,
-    url: config.server + pathOf(address, query),
-    writes: method !== "GET" && !query?.dryRun,
-    headers: body ? { "content-type": contentType } : undefined,
-  });
+  const { query, contentType = "application/json" } = what;
+  const body = what.body ??
+    (method === "DELETE" && !config.fetch ? bodyAgainstResend() : undefined);
+  const headers: Record<string, string> = body ? { "content-type": contentType } : {};
+  if (what.metadataOnly) {
+    const form = address.name || query?.watch ? "" : "List";
+    // The second choice is for an aggregated server that cannot leave the rest out.
+    headers.accept =
+      `application/json;as=PartialObjectMetadata${form};g=meta.k8s.io;v=v1,application/json`;
+  }
+  const url = config.server + pathOf(address, query);
+  const writes = method !== "GET" && !query?.dryRun;
+  return send(config, { ...what, method, address, url, writes, headers, body });
 }

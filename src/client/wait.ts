@@ -1,14 +1,14 @@
 import { check, checkOptions, FUNCTION, POSITIVE } from "../base/check.ts";
 import { after, onAbort } from "../base/time.ts";
+import { describeProgress } from "../wire/conditions.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { describeHold } from "../wire/deletion.ts";
-import { ApiError, hasCode, isNotFound, WaitTimeoutError } from "../wire/errors.ts";
-import { addressOf, describe, keyOf } from "../wire/paths.ts";
-import { groupOf, mayBeCustom } from "../wire/resource.ts";
+import { ApiError, hasCode, WaitTimeoutError } from "../wire/errors.ts";
+import { ifSame } from "../wire/gone.ts";
+import { addressOf, describe, type ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
 import { checked, readOf, refusal } from "./objects.ts";
-import { type Awaited, type Judge, observe } from "./observe.ts";
-import { request } from "./request.ts";
+import { observe } from "./observe.ts";
 import type { Handle } from "./send.ts";
 
 /** What `waitUntil` and `waitUntilGone` take. */
@@ -18,86 +18,101 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-/** Runs a wait against the clock. `goal` ends the sentence "waiting for X to". */
+/** An object that a wait is for. */
+export interface Awaited extends ObjectAddress {
+  last?: KubeObject;
+}
+
+/** What a wait is for. */
+interface Goal {
+  /** Ends the sentence "Waited for X to". */
+  words: "go" | "pass the test";
+  /** Told of the awaited object, or that it is not there. */
+  isReached(now: KubeObject | undefined): boolean | Promise<boolean>;
+  /** Whether the kind is known to have been served. */
+  wasServed?: boolean;
+}
+
+function timeoutError(pending: Set<Awaited>, { words }: Goal, ms: number, cause?: Error): Error {
+  // A refusal that was still being retried says more than the time does.
+  if (hasCode(cause, 401, 403, 404)) return cause;
+  const [first] = pending;
+  const { last } = first;
+  let state = "it has not been seen";
+  if (last) {
+    const isLeaving = words === "go" || last.metadata.deletionTimestamp;
+    state = isLeaving ? describeHold(last, Date.now()) : describeProgress(last);
+  }
+  const others = pending.size > 1 ? ` (and ${pending.size - 1} more)` : "";
+  const message = `Waited ${ms} ms for ${describe(first)}${others} to ${words}: ${state}`;
+  return new WaitTimeoutError(cause ? `${message}. ${cause.message}` : message, { last, cause });
+}
+
+/** Waits until each object has reached the goal, against one clock. */
 async function wait(
   handle: Handle,
   awaited: Awaited[],
-  goal: string,
-  judge: Judge,
-  { timeoutMs = 300_000, signal }: WaitOptions,
+  goal: Goal,
+  { timeoutMs = 300_000, signal: callersSignal }: WaitOptions,
 ): Promise<void> {
-  const pending = new Map(awaited.map((one) => [keyOf(one), one]));
+  const pending = new Set(awaited);
   const controller = new AbortController();
+  const { signal } = controller;
   let cause: Error | undefined;
+
+  async function waitFor(one: Awaited): Promise<void> {
+    const wasServed = goal.wasServed || !!one.uid;
+    const onRetry = (error: Error): void => void (cause = error);
+    for await (const now of observe(handle, one, { signal, onRetry, wasServed })) {
+      signal.throwIfAborted();
+      cause = undefined;
+      // A wait by name holds for the first object that it sees.
+      one.uid ??= now?.metadata.uid;
+      const same = ifSame(now, one.uid);
+      one.last = same ?? one.last;
+      if (await goal.isReached(same)) break;
+    }
+    pending.delete(one);
+  }
+
   const cancelTimer = after(timeoutMs, () => {
-    const [first] = pending.values();
-    if (!first) return;
-    const { last } = first;
-    const state = !last
-      ? "it has not been seen"
-      : goal === "go" || last.metadata.deletionTimestamp
-      ? describeHold(last, Date.now())
-      : "it has not passed";
-    const others = pending.size > 1 ? ` (and ${pending.size - 1} more)` : "";
-    const message = `Waited ${timeoutMs} ms for ${describe(first)}${others} to ${goal}: ${state}` +
-      (cause ? `. ${cause.message}` : "");
-    controller.abort(new WaitTimeoutError(message, { last, cause }));
+    if (pending.size) controller.abort(timeoutError(pending, goal, timeoutMs, cause));
   });
-  const forgetSignal = onAbort(signal, () => controller.abort(signal!.reason));
+  const forgetSignal = onAbort(callersSignal, () => controller.abort(callersSignal!.reason));
   try {
     // A race, since the caller's test may never answer.
     await new Promise((resolve, reject) => {
-      onAbort(controller.signal, () => reject(controller.signal.reason));
-      observe(handle, pending, (one, now) => {
-        cause = undefined;
-        // A wait by name holds for the first object that it sees.
-        one.uid ??= now?.metadata.uid;
-        const same = now?.metadata.uid === one.uid ? now : undefined;
-        one.last = same ?? one.last;
-        return judge(one, same);
-      }, { signal: controller.signal, onRetry: (error) => cause = error }).then(resolve, reject);
+      onAbort(signal, () => reject(signal.reason));
+      Promise.all(awaited.map(waitFor)).then(resolve, reject);
     });
   } finally {
     cancelTimer();
     forgetSignal();
+    controller.abort();
   }
 }
 
-const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-
-/** `served` says that the resource is known to have existed, so a 404 may be its CRD's removal. */
-async function waitForAllGone(
-  handle: Handle,
-  awaited: Awaited[],
-  options: WaitOptions,
-  served: boolean,
-): Promise<void> {
-  try {
-    await wait(handle, awaited, "go", (_, now) => !now, options);
-  } catch (error) {
-    const { resource } = handle.scope;
-    if (!hasCode(error, 404) || !mayBeCustom(resource) || !(served || awaited[0].uid)) throw error;
-    // A proxy answers 404 too, and so does a version that is no longer served.
-    const path = `${CRDS}/${resource.plural}.${groupOf(resource.apiVersion)}`;
-    const { signal } = options;
-    const crd = await request(handle.config, path, { signal }).then((r) => r.text(), (e) => e);
-    signal?.throwIfAborted();
-    if (!isNotFound(crd) && !hasCode(crd, 403)) throw error;
-  }
-}
+const GONE: Goal = { words: "go", isReached: (now) => !now };
 
 /** The `wait` option of a delete. */
-export function waitForDeleted(
+export async function waitForDeleted(
   handle: Handle,
   awaited: Awaited[],
-  { wait, signal }: CommonDeleteOptions,
+  options: CommonDeleteOptions,
 ): Promise<void> {
-  return waitForAllGone(handle, awaited, { ...wait as WaitOptions, signal }, true).catch(
-    (error) => {
-      if (error instanceof ApiError) error.message += ". The delete was accepted";
-      throw error;
-    },
-  );
+  const timeoutMs = typeof options.wait === "object" ? options.wait.timeoutMs : undefined;
+  try {
+    await wait(handle, awaited, { ...GONE, wasServed: true }, {
+      timeoutMs,
+      signal: options.signal,
+    });
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    // A new one, since waits that shared a watch share its error.
+    const { response, warnings, withheld } = error;
+    const about = { ...error, response, warnings, withheld };
+    throw new ApiError(`${error.message}. The delete was accepted`, about);
+  }
 }
 
 /** Returns when the object is gone, or another has its name. */
@@ -107,25 +122,28 @@ export async function waitUntilGone(
   options: WaitOptions = {},
 ): Promise<void> {
   checkOptions("waitUntilGone", options, { timeoutMs: POSITIVE });
-  await waitForAllGone(handle, [addressOf(handle.scope, target)], options, false);
+  await wait(handle, [addressOf(handle.scope, target)], GONE, options);
 }
 
 /** Gives the object once it passes `test`. If it goes first, the error is a NotFound. */
-export async function waitUntil(
-  handle: Handle,
+export async function waitUntil<T extends KubeObject>(
+  handle: Handle<T>,
   target: Target,
-  test: (object: KubeObject) => unknown,
+  test: (object: T) => unknown,
   options: WaitOptions = {},
-): Promise<KubeObject> {
+): Promise<T> {
   check("waitUntil: the test", test, FUNCTION);
   checkOptions("waitUntil", options, { timeoutMs: POSITIVE });
   const awaited: Awaited = addressOf(handle.scope, target);
   const sent = readOf(handle.config, awaited);
-  await wait(handle, [awaited], "pass the test", async ({ uid }, now) => {
-    if (!now && uid) {
+  let tested: T | undefined;
+  async function isReached(now: KubeObject | undefined): Promise<boolean> {
+    if (!now && awaited.uid) {
       throw refusal(sent, 404, "NotFound", "it was deleted before it passed the test");
     }
-    return !!now && !!await test(await checked(sent, now));
-  }, options);
-  return awaited.last!;
+    tested = now && await checked<T>(sent, now);
+    return !!tested && !!await test(tested);
+  }
+  await wait(handle, [awaited], { words: "pass the test", isReached }, options);
+  return tested!;
 }

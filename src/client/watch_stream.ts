@@ -1,12 +1,12 @@
 import { parseJson } from "../base/json.ts";
 import { lineSplitter } from "../base/lines.ts";
 import { after, onAbort } from "../base/time.ts";
-import { apiError, responseError, type Sent } from "../wire/answer.ts";
-import type { Query } from "../wire/paths.ts";
+import { apiError, networkError, responseError, type Sent } from "../wire/answer.ts";
 import { UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { issuesOf, kindIssues } from "../wire/validate.ts";
-import { networkError } from "./attempt.ts";
+import { metadataOf } from "./objects.ts";
+import type { Listing } from "./pages.ts";
 import { call, type Handle } from "./send.ts";
 
 /** An event as the server sends it. */
@@ -22,61 +22,72 @@ const MAX_EVENT_BYTES = 2 ** 24;
 const MAX_LIFE_SECONDS = 240;
 
 /** Reads one line of a watch. The server's ERROR event is thrown. */
-export function parseEvent(sent: Sent, line: string): RawEvent {
+export function parseEvent(sent: Sent, line: string, metadataOnly?: boolean): RawEvent {
   let event: unknown = line;
   try {
     event = parseJson(line);
   } catch { /* Thrown below. */ }
-  const { type, object } = (event ?? {}) as Record<string, unknown>;
-  if (type === "ERROR") throw apiError(sent, 500, object, line);
+  const { type, object: found } = (event ?? {}) as Record<string, unknown>;
+  if (type === "ERROR") throw apiError(sent, 500, found, line);
   if (!TYPES.includes(type)) {
     throw responseError(sent, "has a line that is not a watch event", event);
   }
-  const issues = type === "BOOKMARK"
-    ? issuesOf(UNNAMED, object)
-    : kindIssues(sent.address!.resource, object);
+  const { resource } = sent.address!;
+  const object = metadataOnly ? metadataOf(resource, found) : found;
+  const issues = type === "BOOKMARK" ? issuesOf(UNNAMED, object) : kindIssues(resource, object);
   if (issues) throw responseError(sent, issues, object);
-  return event as RawEvent;
+  return { type, object } as RawEvent;
 }
 
 /**
  * Yields the whole lines of one watch connection: none as it opens, then a chunk's worth each time
- * that it is asked. It ends when the server does, and closes the connection when it is left.
+ * that it is asked. It ends when the server does, or `lifeMs` after it opened, and closes the
+ * connection when it is left.
  */
 export async function* watchLines(
   { config, scope }: Handle,
-  query: Query,
-  signal?: AbortSignal,
+  { query, metadataOnly, onWarning, signal }: Listing,
+  resourceVersion: string | undefined,
+  lifeMs?: number,
 ): AsyncGenerator<string[], void, void> {
   // The server is asked to end the watch on time, so silence beyond that is a dead connection.
   const timeoutSeconds = Math.min(Math.ceil(config.timeoutMs / 1000), MAX_LIFE_SECONDS);
   const silenceMs = timeoutSeconds * 1000 + Math.min(config.timeoutMs, 5000);
   const controller = new AbortController();
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  let cancelLife: (() => void) | undefined;
+  // Cancelling ends a pending read, even with a `fetch` that ignores its signal.
+  const cancelRead = (): void => void reader?.cancel().catch(() => {});
   const close = (reason?: unknown): void => {
-    // Cancelling ends a pending read, even with a `fetch` that ignores its signal.
-    reader?.cancel().catch(() => {});
+    cancelRead();
     controller.abort(reason);
   };
   const forgetSignal = onAbort(signal, () => close(signal!.reason));
   try {
     const { sent, response } = await call(config, "GET", scope, {
-      query: { ...query, watch: true, allowWatchBookmarks: true, timeoutSeconds },
+      query: { ...query, resourceVersion, watch: true, allowWatchBookmarks: true, timeoutSeconds },
       signal: controller.signal,
-      stream: {},
+      read: "stream",
+      metadataOnly,
+      onWarning,
       retries: 0,
     });
     reader = response.body?.getReader();
+    if (lifeMs) cancelLife = after(lifeMs, cancelRead);
     const split = lineSplitter(MAX_EVENT_BYTES);
     for (let lines: string[] | undefined = []; reader;) {
       if (!lines) throw responseError(sent, "has an event of more than 16 MiB");
       yield lines;
-      const cancelTimer = after(silenceMs, () => close(`silent for ${silenceMs} ms`));
+      const cancelTimer = after(
+        silenceMs,
+        () => close(networkError(sent, `silent for ${silenceMs} ms`)),
+      );
       let read: ReadableStreamReadResult<Uint8Array>;
       try {
         read = await reader.read();
         controller.signal.throwIfAborted();
       } catch (cause) {
+        controller.signal.throwIfAborted();
         throw networkError(sent, cause);
       } finally {
         cancelTimer();
@@ -85,6 +96,7 @@ export async function* watchLines(
       lines = split(read.value);
     }
   } finally {
+    cancelLife?.();
     forgetSignal();
     close();
   }

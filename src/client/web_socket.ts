@@ -1,3 +1,5 @@
+import type { Fetch } from "./fetch.ts";
+
 /** The part of the standard `WebSocket` that `exec` and `portForward` use. */
 export interface WebSocketLike {
   /** Set to `"arraybuffer"`. A message may be a `Uint8Array` too. */
@@ -31,3 +33,15 @@ export type WebSocketFactory = (
   url: string,
   init: { protocols: string[]; headers: Record<string, string>; signal?: AbortSignal },
 ) => WebSocketLike | Response | Promise<WebSocketLike | Response>;
+
+/**
+ * The one way from `exec` and `portForward` to the client's credentials: an option of
+ * `kube.request`. It is registered, so that the ESM and CommonJS copies of the package agree on it.
+ */
+export const UPGRADE: unique symbol = Symbol.for("kubefetch.upgrade");
+
+/** The options of a request that opens a WebSocket. */
+export interface Upgradable {
+  /** Gives the function that sends the attempt, in place of the client's transport. */
+  [UPGRADE]?: (transport: { fetch: Fetch; webSocket?: WebSocketFactory }) => Fetch;
+}

@@ -10,9 +10,9 @@ import {
   TEXT,
 } from "../base/check.ts";
 import { stringifyJson } from "../base/json.ts";
-import { type Address, addressOf, addressOfDraft, type Query } from "../wire/paths.ts";
-import { UNNAMED } from "../wire/schemas.ts";
-import type { KubeObject } from "../wire/types.ts";
+import { type Address, addressOf, type Query } from "../wire/paths.ts";
+import type { KubeObject, TypeMeta } from "../wire/types.ts";
+import { type Config, FIELD_VALIDATION, type FieldValidation } from "./config.ts";
 import { callObject, servedAt } from "./objects.ts";
 import type { Call, Handle } from "./send.ts";
 
@@ -22,6 +22,8 @@ export interface CreateOptions {
   dryRun?: boolean;
   /** The name under which the server records who set the fields. */
   fieldManager?: string;
+  /** `"Strict"` refuses a field that the server does not know. The default is the client's. */
+  fieldValidation?: FieldValidation;
   signal?: AbortSignal;
 }
 
@@ -39,66 +41,59 @@ export interface ApplyOptions extends ReplaceOptions {
   force?: boolean;
 }
 
-const CREATE_RULES: Record<string, Rule> = { dryRun: BOOLEAN, fieldManager: TEXT };
-export const REPLACE_RULES: Record<string, Rule> = { ...CREATE_RULES, subresource: NAME };
+export const WRITE_RULES: Record<string, Rule> = {
+  dryRun: BOOLEAN,
+  fieldManager: TEXT,
+  fieldValidation: FIELD_VALIDATION,
+  subresource: NAME,
+};
 
 /** The request for a write with this body. */
-export function writeOf(body: unknown, options: CreateOptions, more?: Query): Call {
-  const { dryRun, fieldManager, signal } = options;
-  const query = { dryRun: dryRun ? "All" : undefined, fieldManager, ...more };
+export function writeOf(config: Config, body: unknown, options: CreateOptions, more?: Query): Call {
+  const { dryRun, fieldManager, fieldValidation = config.fieldValidation, signal } = options;
+  const query = { dryRun: dryRun ? "All" : undefined, fieldManager, fieldValidation, ...more };
   return { query, body: stringifyJson(body), signal };
 }
 
 /** The object with its `apiVersion` and `kind`, which the caller may leave out. */
-function typed(address: Address, object: object): object {
-  const { apiVersion, kind } = servedAt(address);
+export function typed({ apiVersion, kind }: TypeMeta, object: unknown): object {
   // Another version of the kind may have other fields.
   check(
     "The object's apiVersion",
     (object as KubeObject).apiVersion ?? apiVersion,
     oneOf(apiVersion),
   );
-  return { ...object, apiVersion, kind };
+  return { ...object as object, apiVersion, kind };
 }
 
-function addressFor({ scope }: Handle, object: object, { subresource }: ReplaceOptions): Address {
+function addressFor({ scope }: Handle, object: unknown, { subresource }: ReplaceOptions): Address {
   check("The object", object, OBJECT);
   return { ...addressOf(scope, object, servedAt({ ...scope, subresource })), subresource };
 }
 
-/** Stores a new object. It is never sent again after a lost answer. */
-export async function create(
-  { config, scope }: Handle,
-  object: object,
-  options: CreateOptions = {},
-): Promise<KubeObject> {
-  checkOptions("create", options, CREATE_RULES);
-  const address = { ...addressOfDraft(scope, object), creating: true };
-  const write = writeOf(typed(address, object), options);
-  return await callObject(config, "POST", address, write, UNNAMED);
-}
-
 /** Overwrites an object, provided that its resourceVersion, if it has one, is still current. */
-export async function replace(
+export async function replace<T>(
   handle: Handle,
-  object: object,
+  object: unknown,
   options: ReplaceOptions = {},
-): Promise<KubeObject> {
-  checkOptions("replace", options, REPLACE_RULES);
+): Promise<T> {
+  checkOptions("replace", options, WRITE_RULES);
   const address = addressFor(handle, object, options);
-  return await callObject(handle.config, "PUT", address, writeOf(typed(address, object), options));
+  const write = writeOf(handle.config, typed(servedAt(address), object), options);
+  return await callObject(handle.config, "PUT", address, write);
 }
 
 /** Creates or updates an object by server-side apply. */
-export async function apply(
+export async function apply<T>(
   handle: Handle,
-  object: object,
+  object: unknown,
   options: ApplyOptions,
-): Promise<KubeObject> {
-  checkOptions("apply", options ?? {}, { ...REPLACE_RULES, force: BOOLEAN });
+): Promise<T> {
+  checkOptions("apply", options ?? {}, { ...WRITE_RULES, force: BOOLEAN });
   if (!options?.fieldManager) refuse("apply needs a fieldManager");
   const address = addressFor(handle, object, options);
-  const write = writeOf(typed(address, object), options, { force: options.force || undefined });
+  const body = typed(servedAt(address), object);
+  const write = writeOf(handle.config, body, options, { force: options.force || undefined });
   return await callObject(handle.config, "PATCH", address, {
     ...write,
     // The server reads this JSON as YAML, which folds or refuses these characters.

@@ -1,7 +1,9 @@
+import { parseJson } from "../base/json.ts";
 import { madeUpStatus } from "./deletion.ts";
-import { ApiError, ResponseError } from "./errors.ts";
+import { ApiError, askedDelay, NetworkError, ResponseError } from "./errors.ts";
 import { type Address, describe } from "./paths.ts";
-import { isStatus, STATUS } from "./schemas.ts";
+import { isStatus, statusSchema } from "./schemas.ts";
+import { isSecret, withoutSecrets } from "./secrecy.ts";
 import type { Issue, Status } from "./types.ts";
 import { formatIssues, issuesOf } from "./validate.ts";
 
@@ -11,6 +13,8 @@ export interface Sent {
   url: string;
   /** Unset for a path that the caller wrote. */
   address?: Address;
+  /** What errors call a path that the caller wrote. */
+  label?: string;
   /** Whether it changes the cluster: not a read, and not a dry run. */
   writes: boolean;
 }
@@ -22,8 +26,8 @@ const REASONS: Record<number, string> = {
 };
 
 /** The start of every message, such as `DELETE ConfigMap "team-a/settings"`. */
-export function title({ method, url, address }: Sent): string {
-  return `${method} ${address ? describe(address) : url.split("?")[0]}`;
+export function title({ method, url, address, label }: Sent): string {
+  return `${method} ${address ? describe(address) : label ?? url.split("?")[0]}`;
 }
 
 /** The end of a message about a request whose fate is not known. */
@@ -37,8 +41,14 @@ export function excerpt(text: string): string {
 }
 
 /** The error for a refusal. `body` is the server's Status, or else `text` says what came. */
-export function apiError(sent: Sent, httpCode: number, body: unknown, text = ""): ApiError {
-  const status: Status = isStatus(body) && !issuesOf(STATUS, body)
+export function apiError(
+  sent: Sent,
+  httpCode: number,
+  body: unknown,
+  text = "",
+  head?: Pick<ApiError, "response" | "warnings">,
+): ApiError {
+  const said: Status = isStatus(body) && !issuesOf(statusSchema, body)
     ? { ...body, code: body.code || (httpCode < 300 ? 500 : httpCode) }
     : madeUpStatus({
       status: "Failure",
@@ -46,17 +56,55 @@ export function apiError(sent: Sent, httpCode: number, body: unknown, text = "")
       reason: REASONS[httpCode],
       message: excerpt(text),
     });
+  const status = isSecret(sent.url) ? withoutSecrets(said, sent.method) : said;
+  const withheld = status.message === said.message ? undefined : said.message;
   let message = `${title(sent)} failed with ${status.code}`;
   if (status.reason) message += ` ${status.reason}`;
   if (status.message) message += `: ${status.message}`;
-  if (status.code! >= 500) message += openOutcome(sent);
+  if (withheld) message += ". The rest may quote a Secret, and is in the error's `withheld`";
+  const turnedAway = status.code === 503 && askedDelay(head) !== undefined;
+  if (status.code! >= 500 && !turnedAway) message += openOutcome(sent);
   if (status.code === 404 && sent.address && !status.details?.name) {
     const { resource: { apiVersion, plural }, subresource } = sent.address;
     message += `. The server does not serve ${subresource ?? plural} in the API version ` +
       `${apiVersion}: it is misspelt, its CRD is missing, or the server is too old for it ` +
-      "(kubefetch supports Kubernetes 1.20 to 1.34)";
+      "(kubefetch supports Kubernetes 1.20 and later, tested up to 1.34)";
   }
-  return new ApiError(message, { ...sent, status });
+  return new ApiError(message, { ...sent, ...head, status, withheld });
+}
+
+/** How runtimes say that the address, the dial or the certificate failed. */
+const NO_CONNECTION =
+  /ECONNREFUSED|E[MN]FILE|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|CERT|UNABLE_TO_VERIFY|ConnectionRefused|client error \(Connect\)/;
+
+function isUnsent(failure: unknown): boolean {
+  const { unsent, code, message, cause } = (failure ?? {}) as NetworkError & { code?: string };
+  // Deno gives no code. Of a message only its phrase counts, since the URL in it may hold anything.
+  const sign = code ?? message?.match(/client error \(\w+\)/)?.[0];
+  return unsent ?? (NO_CONNECTION.test(String(sign)) || (!!cause && isUnsent(cause)));
+}
+
+/** The error for a connection that failed. */
+export function networkError(sent: Sent, cause: unknown): NetworkError {
+  if (typeof cause === "string") cause = new Error(cause);
+  const { message, cause: inner } = (cause ?? {}) as Error;
+  const detail = inner ? ` (${(inner as Error).message || (inner as { code?: string }).code})` : "";
+  const unsent = isUnsent(cause);
+  const outcome = unsent ? ". Nothing was sent" : openOutcome(sent);
+  const said = `${title(sent)} got no whole answer: ${message}${detail}${outcome}`;
+  return new NetworkError(said, { cause, unsent });
+}
+
+/** The JSON of a 2xx, or `undefined` where it is empty. */
+export function parseAnswer(sent: Sent, text: string): unknown {
+  try {
+    return text.trim() ? parseJson(text) : undefined;
+  } catch {
+    // Broken JSON is not quoted, since it may be part of a Secret.
+    const isQuotable = !/^\s*[{[]/.test(text) && !isSecret(sent.url);
+    const what = isQuotable ? excerpt(text) : "it is cut short or malformed";
+    throw responseError(sent, `is not JSON: ${what}`, text);
+  }
 }
 
 /** The error for a 2xx whose body is wrong. `problem` is a sentence, or the schema's issues. */

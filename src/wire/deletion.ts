@@ -4,7 +4,8 @@ import type { KubeObject, Status } from "./types.ts";
 /** Every finalizer of an object. A Namespace keeps its own in `spec`. */
 export function finalizersOf(object: KubeObject): string[] {
   const { spec } = object as { spec?: { finalizers?: string[] } };
-  return [...object.metadata.finalizers ?? [], ...isNamespace(object) && spec?.finalizers || []];
+  const own = isNamespace(object) ? spec?.finalizers : undefined;
+  return [...object.metadata.finalizers ?? [], ...own ?? []];
 }
 
 /**

@@ -1,6 +1,12 @@
 import { brand, hide, KubeError } from "../base/errors.ts";
 import type { Issue, KubeObject, Status } from "./types.ts";
 
+/** The HTTP side of an answer. */
+export interface ResponseHead {
+  status: number;
+  headers: Headers;
+}
+
 /** The server said no. */
 export class ApiError extends KubeError {
   static {
@@ -16,15 +22,25 @@ export class ApiError extends KubeError {
   declare readonly method: string;
   /** The request's URL. */
   declare readonly url: string;
+  /** Unset where the refusal came inside a stream, or the client worked it out. Never logged. */
+  declare readonly response?: ResponseHead;
+  /** The warnings that came with the refusal. Never logged. */
+  declare readonly warnings?: string[];
+  /** The server's whole message, where it was left out since it may quote a Secret. Never logged. */
+  declare readonly withheld?: string;
 
   /** Takes `code` and `reason` from `status`. */
-  constructor(message: string, about: { status: Status; method: string; url: string }) {
+  constructor(
+    message: string,
+    about: Pick<ApiError, "status" | "method" | "url" | "response" | "warnings" | "withheld">,
+  ) {
     super(message);
     this.code = about.status.code ?? 500;
     this.reason = about.status.reason ?? "";
     this.status = about.status;
     this.method = about.method;
     this.url = about.url;
+    for (const key of ["response", "warnings", "withheld"] as const) hide(this, key, about[key]);
   }
 }
 
@@ -49,10 +65,18 @@ export class ResponseError extends KubeError {
   }
 }
 
-/** No whole answer came. A write may still have taken effect. */
+/** No whole answer came. Unless it is `unsent`, a write may still have taken effect. */
 export class NetworkError extends KubeError {
   static {
     brand(this, "NetworkError");
+  }
+  /** True where no connection was made, so that any request may safely be sent again. */
+  declare readonly unsent: boolean;
+
+  /** By default the request may have been sent. */
+  constructor(message?: string, about?: { cause?: unknown; unsent?: boolean }) {
+    super(message, about);
+    this.unsent = about?.unsent ?? false;
   }
 }
 
@@ -96,28 +120,92 @@ export function hasCause(error: unknown, reason: string): boolean {
   return !!(error as ApiError)?.status?.details?.causes?.some((cause) => cause.reason === reason);
 }
 
-/** Whether a 404 is about the object that `url` addresses. */
-function namesMissingObject({ details }: Status, url: string): boolean {
-  const [name, parent] = url.split("?")[0].split("/").reverse();
-  // A missing namespace has `details.name` too, and so has a missing subresource.
-  return !!details?.name && (name === details.name || name === encodeURIComponent(details.name)) &&
-    (parent === details.kind || (details.kind !== "namespaces" && parent !== name));
+/** Whether the failure may pass by itself: the network, a timeout, or a server in trouble. */
+export function isTransient(error: unknown): error is KubeError {
+  return error instanceof NetworkError || hasCode(error, 408, 500, 502, 503, 504);
+}
+
+/** How long the server asked to be left alone, in milliseconds. */
+export function askedDelay(error: unknown): number | undefined {
+  const header = (error as ApiError | undefined)?.response?.headers.get("retry-after") ?? "";
+  const ms = /GMT/.test(header)
+    ? Math.max(Date.parse(header) - Date.now(), 0)
+    : parseInt(header) * 1000;
+  return ms >= 0 ? ms : undefined;
 }
 
 /**
- * Whether the addressed object is missing. It is false for a wrong plural, an unknown group, a
- * missing subresource and a create in a missing namespace, though each of those is a 404 too.
+ * Whether a write lost a race: a stale resourceVersion, another uid, or another field manager.
+ *
+ * @example
+ * ```ts
+ * import { isConflict } from "@kubefetch/client";
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ *
+ * const maps = (await connect()).api(ConfigMap);
+ * const settings = await maps.get("settings");
+ * await maps.replace({ ...settings, data: { mode: "fast" } }).catch((error) => {
+ *   if (!isConflict(error)) throw error;
+ *   console.log("Someone else changed it first");
+ * });
+ * ```
  */
-export function isNotFound(error: unknown): error is ApiError & { code: 404 } {
-  return hasCode(error, 404) && namesMissingObject(error.status, error.url);
-}
-
-/** Whether a write lost a race: a stale resourceVersion, another uid, or another field manager. */
 export function isConflict(error: unknown): error is ApiError & { code: 409 } {
   return hasCode(error, 409) && error.reason !== "AlreadyExists";
 }
 
-/** Whether a create found its name taken. */
+/**
+ * Whether a create found its name taken.
+ *
+ * @example
+ * ```ts
+ * import { isAlreadyExists } from "@kubefetch/client";
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ *
+ * const maps = (await connect()).api(ConfigMap);
+ * await maps.create({ metadata: { name: "settings" } }).catch((error) => {
+ *   if (!isAlreadyExists(error)) throw error;
+ * });
+ * ```
+ */
 export function isAlreadyExists(error: unknown): error is ApiError & { reason: "AlreadyExists" } {
   return hasCode(error, 409) && error.reason === "AlreadyExists";
+}
+
+/** Whether a 404 is about the object that `url` addresses. */
+function namesMissingObject({ details }: Status, url: string): boolean {
+  if (!details?.name) return false;
+  const [name, plural, namespace, scope] = url.split("?")[0].split("/").reverse();
+  const isNamed = (named: string): boolean => named === name || encodeURIComponent(named) === name;
+  // metrics-server puts the namespace in front.
+  if (!isNamed(details.name.replace(`${namespace}/`, ""))) return false;
+  if (details.kind === plural) return true;
+  // The kind may be that of what backs the object, as a Namespace backs OpenShift's Project. But a
+  // missing namespace around the object has `details.name` too, and so has a missing subresource.
+  const inNamespace = scope === "namespaces" || namespace === "namespaces";
+  return details.kind === "namespaces" ? !inNamespace : plural !== name;
+}
+
+/**
+ * Whether the server says that the addressed object is missing. It is false for a wrong plural, an
+ * unknown group, a missing subresource, a create in a missing namespace and a proxy's page, though
+ * each of those is a 404 too.
+ *
+ * @example
+ * ```ts
+ * import { isNotFound } from "@kubefetch/client";
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ *
+ * const maps = (await connect()).api(ConfigMap);
+ * await maps.get("settings").catch((error) => {
+ *   if (!isNotFound(error)) throw error;
+ *   console.log("There are no settings yet");
+ * });
+ * ```
+ */
+export function isNotFound(error: unknown): error is ApiError & { code: 404 } {
+  return hasCode(error, 404) && namesMissingObject(error.status, error.url);
 }

@@ -1,10 +1,10 @@
 import { check, NAME, OBJECT, refuse, show, TEXT } from "../base/check.ts";
 import { groupOf, type Resource } from "./resource.ts";
-import type { DraftMeta, Target } from "./types.ts";
+import type { DraftMeta, KubeObject, Target, TypeMeta } from "./types.ts";
 
 /** Which objects a handle addresses. */
-export interface Scope {
-  resource: Resource;
+export interface Scope<T extends KubeObject = KubeObject> {
+  resource: Resource<T>;
   /** Unset for a cluster-scoped kind, and across all namespaces. */
   namespace?: string;
   /** Whether the caller named the namespace, so that an object may not bring another. */
@@ -58,7 +58,11 @@ export function describe({ resource, namespace, name, subresource }: Address): s
 }
 
 /** Where an object belongs. Its name may be missing, as in a create with `generateName`. */
-export function addressOfDraft(scope: Scope, object: unknown, expected = scope.resource): Address {
+export function addressOfDraft(
+  scope: Scope,
+  object: unknown,
+  expected: TypeMeta = scope.resource,
+): Address {
   check("The object", object, OBJECT);
   const { apiVersion, kind, metadata = {} } = object as Exclude<Target, string>;
   check("The object's metadata", metadata, OBJECT);
@@ -90,7 +94,7 @@ export function addressOfDraft(scope: Scope, object: unknown, expected = scope.r
 }
 
 /** The one object that a name or an object stands for. */
-export function addressOf(scope: Scope, target: unknown, expected?: Resource): ObjectAddress {
+export function addressOf(scope: Scope, target: unknown, expected?: TypeMeta): ObjectAddress {
   if (typeof target !== "object" || !target) {
     check("The name", target, NAME);
     target = { metadata: { name: target } };

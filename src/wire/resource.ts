@@ -68,6 +68,23 @@ export const RESOURCE: Rule = ["a kind or come from defineResource", (value) => 
  *
  * The objects' type is the schema's input, since its defaults and transforms are never applied.
  * With no schema, objects may have any fields, or give a type yourself: `defineResource<Widget>`.
+ *
+ * @example
+ * ```ts
+ * import { defineResource } from "@kubefetch/client";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import * as z from "zod/mini";
+ *
+ * const Widget = defineResource({
+ *   apiVersion: "example.com/v1",
+ *   kind: "Widget",
+ *   plural: "widgets",
+ *   namespaced: true,
+ *   schema: z.object({ spec: z.object({ size: z.number() }) }),
+ * });
+ * const widget = await (await connect()).api(Widget).get("small");
+ * console.log(widget.spec.size);
+ * ```
  */
 export function defineResource<
   const ApiVersion extends string,

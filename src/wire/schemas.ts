@@ -1,72 +1,84 @@
-// Built on zod's core, with one type of our own for the leaves. zod/mini's wrappers and its string,
-// number, array and nullish types would add 2.4 kB to every bundle.
-import { $ZodObject, $ZodType } from "zod/v4/core";
+// These check the fields that the client acts on. Any field may be null, and newer servers add more.
+import * as z from "zod/mini";
 import { isRecord } from "../base/json.ts";
-import type { Schema } from "./resource.ts";
 import type { Status } from "./types.ts";
 
-/** Whether a value is the server's Status, and not an object of a custom kind with that name. */
+/** A zod schema of `T` that can be an option of `z.discriminatedUnion`. */
+export type KindSchema<T> = z.ZodMiniType<T, T> & z.core.$ZodTypeDiscriminable;
+
+/**
+ * Whether a value is the server's Status, and not an object of a custom kind with that name.
+ *
+ * @example
+ * ```ts
+ * import { isStatus } from "@kubefetch/client";
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ *
+ * const { data } = await (await connect()).api(ConfigMap).delete("settings");
+ * console.log(isStatus(data) ? data.details?.uid : data.metadata.uid);
+ * ```
+ */
 export function isStatus(value: unknown): value is Status {
   return isRecord(value) && value.kind === "Status" && value.apiVersion === "v1";
 }
 
-function object(shape: Record<string, $ZodType>): $ZodType {
-  return new $ZodObject({ type: "object", shape });
-}
+const text = z.nullish(z.string());
 
-/** A value that passes `test` and then `inner`. Unless `required`, it may be missing or `null`. */
-function field(
-  expected: string,
-  test: (value: unknown) => boolean,
-  { required, inner }: { required?: boolean; inner?: $ZodType } = {},
-): $ZodType {
-  const type = new $ZodType({ type: "custom" });
-  if (!required) type._zod.optin = "optional";
-  type._zod.run = (payload, context) => {
-    const input = payload.value;
-    if (!required && (input ?? null) === null) return payload;
-    if (!test(input)) payload.issues.push({ code: "invalid_type", expected, input });
-    return inner?._zod.run(payload, context) ?? payload;
-  };
-  return type;
-}
-
-const isString = (value: unknown): boolean => typeof value === "string";
-const text = field("string", isString);
-const maybe = (inner: $ZodType): $ZodType => field("", () => true, { inner });
-const listOf = (items: string, test: (item: unknown) => boolean): $ZodType =>
-  field(`a list of ${items}`, (list) => Array.isArray(list) && list.every(test));
-const records = listOf("objects", isRecord);
-
-// These check the fields that the client acts on. Their output is thrown away.
-
-/** A Status, once `isStatus` has recognised it. */
-export const STATUS: Schema = object({
-  status: field("Success or Failure", (status) => status === "Success" || status === "Failure"),
-  code: field("number", Number.isInteger),
-  reason: text,
+/**
+ * Checks a Status, for people who bring their own transport. It strips no field.
+ *
+ * @example
+ * ```ts
+ * import { statusSchema } from "@kubefetch/client";
+ *
+ * const status = statusSchema.parse({ apiVersion: "v1", kind: "Status", status: "Success" });
+ * console.log(status.details?.uid);
+ * ```
+ */
+export const statusSchema: KindSchema<Status> = z.looseObject({
+  kind: z.literal("Status"),
+  apiVersion: z.literal("v1"),
+  status: z.nullish(z.literal(["Success", "Failure"])),
   message: text,
-  details: maybe(object({ name: text, kind: text, uid: text, causes: records })),
-});
+  reason: text,
+  details: z.nullish(z.looseObject({
+    name: text,
+    kind: text,
+    uid: text,
+    causes: z.nullish(z.array(z.looseObject({ reason: text, message: text, field: text }))),
+  })),
+  code: z.nullish(z.number()),
+}) as unknown as KindSchema<Status>;
 
-const metadata = {
-  uid: text,
+const unnamedMetadata = {
   namespace: text,
+  uid: text,
   resourceVersion: text,
   deletionTimestamp: text,
-  finalizers: listOf("strings", isString),
+  finalizers: z.nullish(z.array(z.string())),
 };
+const metadata = { name: z.string(), ...unnamedMetadata };
 
-/** Any stored object. */
-export const STORED: Schema = object({
-  metadata: object({ ...metadata, name: field("string", isString, { required: true }) }),
-});
+/** A stored object of one kind. It strips no field. */
+export function objectSchema(apiVersion: string, kind: string): z.ZodMiniObject {
+  return z.looseObject({
+    kind: z.literal(kind),
+    apiVersion: z.literal(apiVersion),
+    metadata: z.looseObject(metadata),
+  });
+}
+
+// The output of those below is thrown away, so they spare the copying of unknown fields.
+
+/** A stored object of any kind. */
+export const STORED: z.ZodMiniType = z.object({ metadata: z.object(metadata) });
 
 /** What may have no name: a bookmark, or the answer to a review such as TokenReview. */
-export const UNNAMED: Schema = object({ metadata: object(metadata) });
+export const UNNAMED: z.ZodMiniType = z.object({ metadata: z.object(unnamedMetadata) });
 
 /** A list, apart from what its items hold. */
-export const LIST: Schema = object({
-  metadata: maybe(object({ resourceVersion: text, continue: text })),
-  items: records,
+export const LIST: z.ZodMiniType = z.object({
+  metadata: z.nullish(z.object({ resourceVersion: text, continue: text })),
+  items: z.nullish(z.array(z.object({}))),
 });

@@ -1,11 +1,21 @@
-import { check, matching, refuse, type Rule, show } from "../base/check.ts";
+import {
+  ANY,
+  check,
+  checkOptions,
+  matching,
+  OBJECT,
+  oneOf,
+  refuse,
+  type Rule,
+  show,
+} from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
-import type { Selector } from "./types.ts";
+import type { LabelQuery, Selector } from "./types.ts";
 
 /** Narrows a list, a watch or a collection delete. */
 export interface Selectors {
-  /** Such as `"app=web,tier!=db"` or `{ app: "web" }`. */
-  labelSelector?: Selector;
+  /** Such as `"app=web,tier!=db"`, `{ app: "web" }` or a Deployment's `spec.selector`. */
+  labelSelector?: Selector | LabelQuery;
   /** Such as `"status.phase=Failed"` or `{ "spec.nodeName": "node-1" }`. */
   fieldSelector?: Selector;
 }
@@ -21,15 +31,55 @@ export const SELECTOR_RULES: Record<string, Rule> = {
 
 const KEY = matching(/^\w[\w./-]*$/);
 const LABEL_VALUE = matching(/^[\w.-]*$/);
-const FIELD_VALUE = matching(/^[^,=\\]*$/);
+const FIELD_VALUE = matching(/^/, "a string");
+const LIST: Rule = ["a list", Array.isArray];
 
-function encode(option: string, selector: Selector | undefined, rule: Rule): string | undefined {
+function terms(option: string, record: unknown, rule: Rule): string[] {
+  check(option, record, OBJECT);
+  return Object.entries(record as Record<string, string>).map(([key, value]) => {
+    check(`A key of ${option}`, key, KEY);
+    check(`${option}[${show(key)}]`, value, rule);
+    return `${key}=${value.replace(/[,=\\]/g, "\\$&")}`;
+  });
+}
+
+function expression(requirement: NonNullable<LabelQuery["matchExpressions"]>[number]): string {
+  const option = "labelSelector.matchExpressions";
+  checkOptions(option, requirement, { key: ANY, operator: ANY, values: ANY });
+  const { key, operator } = requirement;
+  const values = requirement.values ?? [];
+  check(`${option}: key`, key, KEY);
+  check(`${option}: operator`, operator, oneOf("In", "NotIn", "Exists", "DoesNotExist"));
+  check(`${option}: values`, values, LIST);
+  for (const value of values) check(`${option}: a value`, value, LABEL_VALUE);
+  const isSet = operator.endsWith("In");
+  if (isSet !== values.length > 0) {
+    refuse(`${option}: ${operator} takes ${isSet ? "at least one value" : "no values"}`);
+  }
+  if (isSet) return `${key} ${operator.toLowerCase()} (${values.join()})`;
+  return operator === "Exists" ? key : `!${key}`;
+}
+
+function labelTerms(selector: object): string[] {
+  // A label may itself be named matchLabels, and then its value is a string.
+  const isQuery = Object.entries(selector).every(([key, value]) =>
+    /^match(Labels|Expressions)$/.test(key) && typeof value !== "string"
+  );
+  if (!isQuery) return terms("labelSelector", selector, LABEL_VALUE);
+  const query: LabelQuery = selector;
+  const expressions = query.matchExpressions ?? [];
+  check("labelSelector.matchExpressions", expressions, LIST);
+  return terms("labelSelector.matchLabels", query.matchLabels ?? {}, LABEL_VALUE)
+    .concat(expressions.map(expression));
+}
+
+function encode(
+  option: string,
+  selector: string | object | undefined,
+  termsOf: (selector: object) => string[],
+): string | undefined {
   if (selector === undefined) return undefined;
-  const text = typeof selector === "string" ? selector : Object.entries(selector).map(([k, v]) => {
-    check(`A key of ${option}`, k, KEY);
-    check(`${option}[${show(k)}]`, v, rule);
-    return `${k}=${v}`;
-  }).join();
+  const text = typeof selector === "string" ? selector : termsOf(selector).join();
   // The server reads a selector with no key as "everything", and stops reading at a NUL.
   if (!/(^|,)[\s!]*\w/.test(text) || /[\0\p{Cs}]/u.test(text)) {
     refuse(`${option} ${show(text)} is empty or malformed`);
@@ -42,13 +92,9 @@ export function encodeSelectors({ labelSelector, fieldSelector }: Selectors): {
   labelSelector?: string;
   fieldSelector?: string;
 } {
+  const fieldTerms = (record: object): string[] => terms("fieldSelector", record, FIELD_VALUE);
   return {
-    labelSelector: encode("labelSelector", labelSelector, LABEL_VALUE),
-    fieldSelector: encode("fieldSelector", fieldSelector, FIELD_VALUE),
+    labelSelector: encode("labelSelector", labelSelector, labelTerms),
+    fieldSelector: encode("fieldSelector", fieldSelector, fieldTerms),
   };
-}
-
-/** The field selector that matches one name, whatever it holds. */
-export function selectName(name: string): string {
-  return `metadata.name=${name.replace(/[,=\\]/g, "\\$&")}`;
 }

@@ -19,13 +19,16 @@ export interface ManagedFieldsEntry {
   subresource?: string;
 }
 
+/** A string. The mark lets `kube.api` tell an object's namespace from a variable that may be unset. */
+export type NamespaceName = string & { readonly "~namespace"?: never };
+
 /** The metadata of a stored object. */
 export interface ObjectMeta {
   name: string;
   uid: string;
   resourceVersion: string;
   creationTimestamp: string;
-  namespace?: string;
+  namespace?: NamespaceName;
   generateName?: string;
   generation?: number;
   labels?: Record<string, string>;
@@ -47,6 +50,19 @@ export interface DraftMeta extends Partial<Omit<ObjectMeta, "creationTimestamp">
 export interface KubeObject {
   apiVersion: string;
   kind: string;
+  metadata: ObjectMeta;
+}
+
+/** Names a kind. */
+export interface TypeMeta {
+  apiVersion: string;
+  kind: string;
+}
+
+/** A `T` that was read with `metadataOnly`. */
+export interface MetadataOnly<T extends KubeObject> {
+  apiVersion: T["apiVersion"];
+  kind: T["kind"];
   metadata: ObjectMeta;
 }
 
@@ -110,6 +126,19 @@ export interface Scale {
   status?: { replicas: number; selector?: string };
 }
 
+/** What the `token` subresource of a ServiceAccount takes, and answers with its `status`. */
+export interface ServiceAccountToken {
+  apiVersion: "authentication.k8s.io/v1";
+  kind: "TokenRequest";
+  metadata: DraftMeta & { name: string };
+  spec: {
+    audiences?: string[] | null;
+    expirationSeconds?: number;
+    boundObjectRef?: { apiVersion?: string; kind?: string; name?: string; uid?: string } | null;
+  };
+  status: { token: string; expirationTimestamp: string };
+}
+
 /** A `T` as one writes it: what the server fills in may be left out. */
 export type Draft<T extends KubeObject> =
   & { apiVersion?: T["apiVersion"]; kind?: T["kind"]; metadata?: DraftMeta }
@@ -139,6 +168,14 @@ export type Target<T extends KubeObject = KubeObject> = string | {
 
 /** A selector in Kubernetes' syntax, or a record of values that must all be equal. */
 export type Selector = string | Readonly<Record<string, string>>;
+
+/** A label selector as objects hold it, such as a Deployment's `spec.selector`. */
+export interface LabelQuery {
+  matchLabels?: Readonly<Record<string, string>> | null;
+  matchExpressions?:
+    | readonly { key: string; operator: string; values?: readonly string[] | null }[]
+    | null;
+}
 
 /** One way in which a value differs from its schema. */
 export interface Issue {

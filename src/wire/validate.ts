@@ -2,11 +2,12 @@ import { show } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import type { Resource, Schema } from "./resource.ts";
 import { STORED } from "./schemas.ts";
-import type { Issue } from "./types.ts";
+import type { Issue, TypeMeta } from "./types.ts";
 
 interface ZodIssue extends Partial<Issue> {
   code?: string;
   keys?: string[];
+  values?: unknown[];
   [detail: string]: unknown;
 }
 
@@ -14,36 +15,37 @@ interface Outcome {
   issues?: ZodIssue[];
 }
 
-/** zod/mini says only "Invalid input" unless a locale is loaded, so the details are spelt out. */
-function explain(issue: ZodIssue, root: unknown): Issue {
-  const { path = [], message = "", code, expected, values, ...details } = issue;
-  if (message !== "Invalid input") return { ...issue, path, message };
+/** Says what zod expected, and the type of what it found: the value itself may be a secret. */
+function spellOut(issue: ZodIssue, root: unknown, or = ","): Issue {
+  const { path = [], message: _, code, expected, values, ...details } = issue;
   const found = path.reduce((at, key) => (at as Record<PropertyKey, unknown>)?.[key], root);
-  // The type alone, since the value may be a secret.
   const type = typeof found === "object" ? show(found) : typeof found;
-  const wanted = values ?? expected;
+  const wanted = values?.join(or) ?? (expected === "array" ? "a list" : expected);
   const said = wanted ? `expected ${wanted}` : `${code} (${Object.entries(details).join(" ")})`;
   return { ...issue, path, message: `${said}, got ${type}` };
 }
 
-/** Where a value breaks one of our own schemas, if anywhere. */
+/** Where a value breaks one of our own schemas, if anywhere, whatever locale zod has loaded. */
 export function issuesOf(schema: Schema, value: unknown): Issue[] | undefined {
-  return (schema["~standard"].validate(value) as Outcome).issues?.map((i) => explain(i, value));
+  const { issues } = schema["~standard"].validate(value) as Outcome;
+  return issues?.map((issue) => spellOut(issue, value, " or "));
+}
+
+/** How a value says that it is of another kind, if it does. */
+export function wrongKind(expected: TypeMeta, value: unknown): Issue[] | undefined {
+  if (!isRecord(value)) return undefined;
+  const key = value.kind === expected.kind ? "apiVersion" : "kind";
+  if (value[key] === expected[key]) return undefined;
+  return [{ path: [key], message: `expected ${show(expected[key])}, got ${show(value[key])}` }];
 }
 
 /** Where a value is not an object of this kind, if anywhere. The user's schema is not asked. */
 export function kindIssues(
-  expected: { apiVersion: string; kind: string },
+  expected: TypeMeta,
   value: unknown,
   schema: Schema = STORED,
 ): Issue[] | undefined {
-  if (
-    isRecord(value) && (value.kind !== expected.kind || value.apiVersion !== expected.apiVersion)
-  ) {
-    const key = value.kind === expected.kind ? "apiVersion" : "kind";
-    return [{ path: [key], message: `expected ${show(expected[key])}, got ${show(value[key])}` }];
-  }
-  return issuesOf(schema, value);
+  return wrongKind(expected, value) ?? issuesOf(schema, value);
 }
 
 /** A copy for the schema to see: it may change or freeze it, and it finds numbers for bigints. */
@@ -57,7 +59,7 @@ function copyOf(value: unknown): unknown {
 
 /** Where an object breaks the user's schema, if anywhere. A promise if the schema is async. */
 export function schemaIssues(
-  { schema }: Resource,
+  { schema }: Pick<Resource, "schema">,
   object: unknown,
 ): Issue[] | undefined | Promise<Issue[] | undefined> {
   if (!schema) return undefined;
@@ -66,12 +68,21 @@ export function schemaIssues(
     const real = issues.filter(({ path, keys }) =>
       path?.length || !keys?.every((key) => /^(apiVersion|kind|metadata)$/.test(key))
     );
-    return real.length ? real.map((issue) => explain(issue, object)) : undefined;
+    // zod/mini says only "Invalid input" unless a locale is loaded.
+    const explain = (issue: ZodIssue): Issue =>
+      issue.message === "Invalid input"
+        ? spellOut(issue, object)
+        : { path: [], message: "", ...issue };
+    return real.length ? real.map(explain) : undefined;
   };
-  const outcome = schema["~standard"].validate(copyOf(object)) as Outcome | Promise<Outcome>;
-  return "then" in outcome
-    ? outcome.then(read, (error) => [{ path: [], message: `the schema threw ${error}` }])
-    : read(outcome);
+  const threw = (error: unknown): Issue[] => [{ path: [], message: `the schema threw ${error}` }];
+  try {
+    const outcome = schema["~standard"].validate(copyOf(object)) as Outcome | Promise<Outcome>;
+    return "then" in outcome ? outcome.then(read, threw) : read(outcome);
+  } catch (error) {
+    // An object may be nested too deeply to be checked.
+    return threw(error);
+  }
 }
 
 /** The first few issues as one line. */
