@@ -1,47 +1,16 @@
-// Writes src/kinds/ from the discovery documents and the OpenAPI of a real server.
+// Writes src/kinds/ from the discovery documents, the OpenAPI and the answers of real servers.
 // With --check it changes nothing, and fails where the committed files differ.
 import { fileURLToPath } from "node:url";
 import { join } from "node:path";
 import { startControlPlane } from "./control_plane/mod.ts";
 import { run } from "./control_plane/programs.ts";
-import { type Kind, type OpenApiSchema, renderKinds } from "./kinds/render.ts";
-
-interface Discovered {
-  name: string;
-  kind: string;
-  namespaced: boolean;
-}
-
-const STABLE = /^apis?\/(?:(.+)\/)?(v\d+)$/;
+import { nullableFields } from "./kinds/nulls.ts";
+import { readApi } from "./kinds/openapi.ts";
+import { renderKinds } from "./kinds/render.ts";
 
 const plane = await startControlPlane();
-const kinds: Kind[] = [];
-const schemas: Record<string, OpenApiSchema> = {};
-try {
-  const read = async <T>(path: string): Promise<T> => {
-    const headers = { authorization: `Bearer ${plane.token}` };
-    const response = await plane.fetch(`${plane.server}/${path}`, { headers });
-    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-    return await response.json();
-  };
-  const { groups } = await read<{ groups: { versions: { groupVersion: string }[] }[] }>("apis");
-  const paths = groups.flatMap((group) => group.versions.map((v) => `apis/${v.groupVersion}`));
-  // The core group and each preferred version come first, and so get the plain names.
-  for (const path of ["api/v1", ...paths]) {
-    const [, group = "", version] = STABLE.exec(path) ?? [];
-    if (!version) continue;
-    const document = await read<{ components: { schemas: typeof schemas } }>(`openapi/v3/${path}`);
-    Object.assign(schemas, document.components.schemas);
-    const { resources } = await read<{ resources: Discovered[] }>(path);
-    for (const { name, kind, namespaced } of resources.filter((r) => !r.name.includes("/"))) {
-      const subresources = resources.filter((r) => r.name.startsWith(`${name}/`))
-        .map((r) => r.name.split("/")[1]).sort();
-      kinds.push({ group, version, kind, plural: name, namespaced, subresources });
-    }
-  }
-} finally {
-  await plane.stop();
-}
+const api = await readApi(plane).finally(() => plane.stop());
+const nullable = await nullableFields(api);
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const target = join(root, "src/kinds");
@@ -49,7 +18,7 @@ const checking = Deno.args.includes("--check");
 const out = checking ? await Deno.makeTempDir() : target;
 await Deno.remove(out, { recursive: true });
 await Deno.mkdir(out);
-for (const [name, text] of renderKinds(kinds, schemas)) {
+for (const [name, text] of renderKinds(api, nullable)) {
   await Deno.writeTextFile(join(out, name), text);
 }
 await run(Deno.execPath(), ["fmt", "--config", join(root, "deno.json"), out]);
@@ -58,4 +27,6 @@ if (checking) {
   await Deno.remove(out, { recursive: true });
   if (code) Deno.exit(code);
 }
-console.log(`${kinds.length} kinds of Kubernetes ${plane.version}`);
+console.log(
+  `${api.kinds.size} kinds of Kubernetes ${plane.version}, ${nullable.size} nullable fields`,
+);

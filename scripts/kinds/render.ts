@@ -1,26 +1,4 @@
-/** A kind as discovery lists it. */
-export interface Kind {
-  group: string;
-  version: string;
-  kind: string;
-  plural: string;
-  namespaced: boolean;
-  subresources: string[];
-}
-
-/** The part of OpenAPI that the built-in kinds use. */
-export interface OpenApiSchema {
-  $ref?: string;
-  allOf?: OpenApiSchema[];
-  oneOf?: OpenApiSchema[];
-  type?: string;
-  enum?: string[];
-  items?: OpenApiSchema;
-  required?: string[];
-  properties?: Record<string, OpenApiSchema>;
-  additionalProperties?: OpenApiSchema;
-  "x-kubernetes-group-version-kind"?: { group: string; version: string; kind: string }[];
-}
+import { type Api, apiVersionOf, type Kind, type OpenApiSchema } from "./openapi.ts";
 
 interface Module {
   /** From the name of a type to the file that it comes from. */
@@ -44,11 +22,13 @@ const shortName = (id: string): string => id.split(".").at(-1)!;
 const capital = (word: string): string => word[0].toUpperCase() + word.slice(1);
 const fileOf = (id: string): string => `${id.split(".").slice(-3, -1).join("_")}.ts`;
 
-/** The text of each file of `src/kinds/`, not yet formatted. */
-export function renderKinds(
-  kinds: Kind[],
-  schemas: Record<string, OpenApiSchema>,
-): Map<string, string> {
+/** The type of a kind that stands inside another. */
+const EMBEDDED =
+  `/** An object inside another, such as a claim template. The server gives it no uid or version. */
+export type Embedded<T extends KubeObject> = Draft<T> & { metadata: DraftMeta & { name: string } };`;
+
+/** The text of each file of `src/kinds/`, not yet formatted. `nullable` is from nulls.ts. */
+export function renderKinds({ kinds, schemas }: Api, nullable: Set<string>): Map<string, string> {
   const modules = new Map<string, Module>();
   const names = new Map<string, string>();
   const taken = new Set<string>();
@@ -81,7 +61,9 @@ export function renderKinds(
     if (SPECIAL[shortName(id)]) return SPECIAL[shortName(id)];
     if (!schemas[id].properties) return typeOf(schemas[id], from);
     if (fileOf(id) !== fileOf(from)) imports.set(nameOf(id), `./${fileOf(id)}`);
-    return nameOf(id);
+    if (!kinds.has(id)) return nameOf(id);
+    imports.set("Embedded", "./embedded.ts");
+    return `Embedded<${nameOf(id)}>`;
   }
 
   function typeOf(schema: OpenApiSchema, from: string): string {
@@ -113,17 +95,19 @@ export function renderKinds(
 
   function fieldsOf(id: string, skip: string[] = []): string {
     const { properties = {}, required = [] } = schemas[id];
-    return Object.entries(properties).filter(([key]) => !skip.includes(key)).map(([key, field]) =>
-      `${JSON.stringify(key)}${required.includes(key) ? "" : "?"}: ${typeOf(field, id)};`
-        .replace(/^"([\w$]+)"/, "$1")
-    ).join("\n");
+    return Object.keys(properties).filter((key) => !skip.includes(key)).map((key) => {
+      const name = /^[\w$]+$/.test(key) ? key : JSON.stringify(key);
+      const type = typeOf(properties[key], id);
+      const orNull = nullable.has(`${id}.${key}`) && type !== "unknown" ? " | null" : "";
+      return `${name}${required.includes(key) ? "" : "?"}: ${type}${orNull};`;
+    }).join("\n");
   }
 
-  function declareKind(id: string, { group, version, kind, ...served }: Kind): string {
+  function declareKind(id: string, served: Kind): string {
     const name = nameOf(id);
-    const apiVersion = group ? `${group}/${version}` : version;
+    const apiVersion = apiVersionOf(served);
     moduleOf(id).imports.set("ObjectMeta", WIRE_TYPES).set("Resource", "../wire/resource.ts");
-    const { plural, namespaced, subresources } = served;
+    const { kind, plural, namespaced, subresources } = served;
     const descriptor = Object.entries({ apiVersion, kind, plural, namespaced, subresources })
       .filter(([, value]) => !Array.isArray(value) || value.length)
       .map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
@@ -136,21 +120,11 @@ export function renderKinds(
       export const ${name}: Resource<${name}> = {\n${descriptor.join(",\n")}};`;
   }
 
-  const roots = new Map<string, Kind>();
-  for (const kind of kinds) {
-    const id = Object.keys(schemas).find((id) =>
-      schemas[id]["x-kubernetes-group-version-kind"]?.some((served) =>
-        served.group === kind.group && served.version === kind.version && served.kind === kind.kind
-      )
-    );
-    if (!id) throw new Error(`The OpenAPI has no schema for ${kind.kind}`);
-    roots.set(id, kind);
-    nameOf(id);
-  }
+  for (const id of kinds.keys()) nameOf(id);
   for (const id of pending) {
     const name = nameOf(id);
-    const declaration = roots.has(id)
-      ? declareKind(id, roots.get(id)!)
+    const declaration = kinds.has(id)
+      ? declareKind(id, kinds.get(id)!)
       : `/** \`${id.split(".").slice(-3).join(".")}\` of the Kubernetes API. */
         export interface ${name} {\n${fieldsOf(id)}\n}`;
     moduleOf(id).declarations.set(name, declaration);
@@ -165,7 +139,9 @@ export function renderKinds(
     const body = [...declarations.keys()].sort().map((name) => declarations.get(name));
     files.set(file, `${HEADER}${sources.join("")}\n${body.join("\n\n")}\n`);
   }
-  const exports = [...modules.keys()].sort().map((file) => `export * from "./${file}";\n`);
+  const wireTypes = `import type { Draft, DraftMeta, KubeObject } from "${WIRE_TYPES}";`;
+  files.set("embedded.ts", `${HEADER}${wireTypes}\n\n${EMBEDDED}\n`);
+  const exports = [...files.keys()].sort().map((file) => `export * from "./${file}";\n`);
   return files.set(
     "mod.ts",
     `${HEADER}
@@ -173,6 +149,8 @@ export function renderKinds(
      * The stable built-in kinds. Each name is both the descriptor for \`kube.api()\` and the type of
      * its objects. Where two groups share a name, the core or preferred one has it, and the other
      * has its group and version in front: \`Event\` and \`EventsV1Event\`.
+     *
+     * A field's type has \`null\` where a server of 1.20 to 1.34 can send it.
      *
      * @module
      */\n\n${exports.join("")}`.replace(/^ {4}/gm, ""),

@@ -52,7 +52,7 @@ export const CustomResourceDefinition: Resource<CustomResourceDefinition> = {
 
 /** `apiextensions.v1.CustomResourceDefinitionCondition` of the Kubernetes API. */
 export interface CustomResourceDefinitionCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -82,7 +82,7 @@ export interface CustomResourceDefinitionSpec {
 /** `apiextensions.v1.CustomResourceDefinitionStatus` of the Kubernetes API. */
 export interface CustomResourceDefinitionStatus {
   acceptedNames?: CustomResourceDefinitionNames;
-  conditions?: CustomResourceDefinitionCondition[];
+  conditions?: CustomResourceDefinitionCondition[] | null;
   storedVersions?: string[];
 }
 

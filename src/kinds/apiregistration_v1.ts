@@ -21,7 +21,7 @@ export const APIService: Resource<APIService> = {
 
 /** `apiregistration.v1.APIServiceCondition` of the Kubernetes API. */
 export interface APIServiceCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;

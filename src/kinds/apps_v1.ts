@@ -2,6 +2,7 @@
 import type { Resource } from "../wire/resource.ts";
 import type { ObjectMeta, OpenEnum } from "../wire/types.ts";
 import type { PersistentVolumeClaim, PodTemplateSpec } from "./core_v1.ts";
+import type { Embedded } from "./embedded.ts";
 import type { LabelSelector } from "./meta_v1.ts";
 
 /** A stored `ControllerRevision` of `apps/v1`. */
@@ -39,7 +40,7 @@ export const DaemonSet: Resource<DaemonSet> = {
 
 /** `apps.v1.DaemonSetCondition` of the Kubernetes API. */
 export interface DaemonSetCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -94,8 +95,8 @@ export const Deployment: Resource<Deployment> = {
 
 /** `apps.v1.DeploymentCondition` of the Kubernetes API. */
 export interface DeploymentCondition {
-  lastTransitionTime?: string;
-  lastUpdateTime?: string;
+  lastTransitionTime?: string | null;
+  lastUpdateTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -152,7 +153,7 @@ export const ReplicaSet: Resource<ReplicaSet> = {
 
 /** `apps.v1.ReplicaSetCondition` of the Kubernetes API. */
 export interface ReplicaSetCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -215,7 +216,7 @@ export const StatefulSet: Resource<StatefulSet> = {
 
 /** `apps.v1.StatefulSetCondition` of the Kubernetes API. */
 export interface StatefulSetCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -245,7 +246,7 @@ export interface StatefulSetSpec {
   serviceName?: string;
   template: PodTemplateSpec;
   updateStrategy?: StatefulSetUpdateStrategy;
-  volumeClaimTemplates?: PersistentVolumeClaim[];
+  volumeClaimTemplates?: Embedded<PersistentVolumeClaim>[];
 }
 
 /** `apps.v1.StatefulSetStatus` of the Kubernetes API. */

@@ -76,7 +76,7 @@ export interface HorizontalPodAutoscalerBehavior {
 
 /** `autoscaling.v2.HorizontalPodAutoscalerCondition` of the Kubernetes API. */
 export interface HorizontalPodAutoscalerCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -95,7 +95,7 @@ export interface HorizontalPodAutoscalerSpec {
 /** `autoscaling.v2.HorizontalPodAutoscalerStatus` of the Kubernetes API. */
 export interface HorizontalPodAutoscalerStatus {
   conditions?: HorizontalPodAutoscalerCondition[];
-  currentMetrics?: MetricStatus[];
+  currentMetrics?: MetricStatus[] | null;
   currentReplicas?: number;
   desiredReplicas: number;
   lastScaleTime?: string;

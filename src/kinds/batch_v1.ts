@@ -59,8 +59,8 @@ export const Job: Resource<Job> = {
 
 /** `batch.v1.JobCondition` of the Kubernetes API. */
 export interface JobCondition {
-  lastProbeTime?: string;
-  lastTransitionTime?: string;
+  lastProbeTime?: string | null;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -110,12 +110,12 @@ export interface JobTemplateSpec {
 
 /** `batch.v1.PodFailurePolicy` of the Kubernetes API. */
 export interface PodFailurePolicy {
-  rules: PodFailurePolicyRule[];
+  rules: PodFailurePolicyRule[] | null;
 }
 
 /** `batch.v1.PodFailurePolicyOnExitCodesRequirement` of the Kubernetes API. */
 export interface PodFailurePolicyOnExitCodesRequirement {
-  containerName?: string;
+  containerName?: string | null;
   operator: OpenEnum<"In" | "NotIn">;
   values: number[];
 }
@@ -129,8 +129,8 @@ export interface PodFailurePolicyOnPodConditionsPattern {
 /** `batch.v1.PodFailurePolicyRule` of the Kubernetes API. */
 export interface PodFailurePolicyRule {
   action: OpenEnum<"Count" | "FailIndex" | "FailJob" | "Ignore">;
-  onExitCodes?: PodFailurePolicyOnExitCodesRequirement;
-  onPodConditions?: PodFailurePolicyOnPodConditionsPattern[];
+  onExitCodes?: PodFailurePolicyOnExitCodesRequirement | null;
+  onPodConditions?: PodFailurePolicyOnPodConditionsPattern[] | null;
 }
 
 /** `batch.v1.SuccessPolicy` of the Kubernetes API. */

@@ -21,8 +21,8 @@ export const CertificateSigningRequest: Resource<CertificateSigningRequest> = {
 
 /** `certificates.v1.CertificateSigningRequestCondition` of the Kubernetes API. */
 export interface CertificateSigningRequestCondition {
-  lastTransitionTime?: string;
-  lastUpdateTime?: string;
+  lastTransitionTime?: string | null;
+  lastUpdateTime?: string | null;
   message?: string;
   reason?: string;
   status: string;

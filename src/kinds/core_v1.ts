@@ -44,7 +44,7 @@ export interface AzureDiskVolumeSource {
 export interface AzureFilePersistentVolumeSource {
   readOnly?: boolean;
   secretName: string;
-  secretNamespace?: string;
+  secretNamespace?: string | null;
   shareName: string;
 }
 
@@ -264,7 +264,7 @@ export interface ContainerExtendedResourceRequest {
 
 /** `core.v1.ContainerImage` of the Kubernetes API. */
 export interface ContainerImage {
-  names?: string[];
+  names?: string[] | null;
   sizeBytes?: number;
 }
 
@@ -304,18 +304,18 @@ export interface ContainerState {
 
 /** `core.v1.ContainerStateRunning` of the Kubernetes API. */
 export interface ContainerStateRunning {
-  startedAt?: string;
+  startedAt?: string | null;
 }
 
 /** `core.v1.ContainerStateTerminated` of the Kubernetes API. */
 export interface ContainerStateTerminated {
   containerID?: string;
   exitCode: number;
-  finishedAt?: string;
+  finishedAt?: string | null;
   message?: string;
   reason?: string;
   signal?: number;
-  startedAt?: string;
+  startedAt?: string | null;
 }
 
 /** `core.v1.ContainerStateWaiting` of the Kubernetes API. */
@@ -553,10 +553,10 @@ export interface Event {
   metadata: ObjectMeta;
   action?: string;
   count?: number;
-  eventTime?: string;
-  firstTimestamp?: string;
+  eventTime?: string | null;
+  firstTimestamp?: string | null;
   involvedObject: ObjectReference;
-  lastTimestamp?: string;
+  lastTimestamp?: string | null;
   message?: string;
   reason?: string;
   related?: ObjectReference;
@@ -577,7 +577,7 @@ export const Event: Resource<Event> = {
 /** `core.v1.EventSeries` of the Kubernetes API. */
 export interface EventSeries {
   count?: number;
-  lastObservedTime?: string;
+  lastObservedTime?: string | null;
 }
 
 /** `core.v1.EventSource` of the Kubernetes API. */
@@ -860,7 +860,7 @@ export interface LimitRangeItem {
 
 /** `core.v1.LimitRangeSpec` of the Kubernetes API. */
 export interface LimitRangeSpec {
-  limits: LimitRangeItem[];
+  limits: LimitRangeItem[] | null;
 }
 
 /** `core.v1.LinuxContainerUser` of the Kubernetes API. */
@@ -926,7 +926,7 @@ export const Namespace: Resource<Namespace> = {
 
 /** `core.v1.NamespaceCondition` of the Kubernetes API. */
 export interface NamespaceCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -975,8 +975,8 @@ export interface NodeAffinity {
 
 /** `core.v1.NodeCondition` of the Kubernetes API. */
 export interface NodeCondition {
-  lastHeartbeatTime?: string;
-  lastTransitionTime?: string;
+  lastHeartbeatTime?: string | null;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -1137,8 +1137,8 @@ export const PersistentVolumeClaim: Resource<PersistentVolumeClaim> = {
 
 /** `core.v1.PersistentVolumeClaimCondition` of the Kubernetes API. */
 export interface PersistentVolumeClaimCondition {
-  lastProbeTime?: string;
-  lastTransitionTime?: string;
+  lastProbeTime?: string | null;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -1302,8 +1302,8 @@ export interface PodCertificateProjection {
 
 /** `core.v1.PodCondition` of the Kubernetes API. */
 export interface PodCondition {
-  lastProbeTime?: string;
-  lastTransitionTime?: string;
+  lastProbeTime?: string | null;
+  lastTransitionTime?: string | null;
   message?: string;
   observedGeneration?: number;
   reason?: string;
@@ -1505,7 +1505,7 @@ export interface Probe {
 /** `core.v1.ProjectedVolumeSource` of the Kubernetes API. */
 export interface ProjectedVolumeSource {
   defaultMode?: number;
-  sources?: VolumeProjection[];
+  sources?: VolumeProjection[] | null;
 }
 
 /** `core.v1.QuobyteVolumeSource` of the Kubernetes API. */
@@ -1561,7 +1561,7 @@ export const ReplicationController: Resource<ReplicationController> = {
 
 /** `core.v1.ReplicationControllerCondition` of the Kubernetes API. */
 export interface ReplicationControllerCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status: string;
@@ -1664,7 +1664,7 @@ export interface ScaleIOPersistentVolumeSource {
   gateway: string;
   protectionDomain?: string;
   readOnly?: boolean;
-  secretRef: SecretReference;
+  secretRef: SecretReference | null;
   sslEnabled?: boolean;
   storageMode?: string;
   storagePool?: string;
@@ -1678,7 +1678,7 @@ export interface ScaleIOVolumeSource {
   gateway: string;
   protectionDomain?: string;
   readOnly?: boolean;
-  secretRef: LocalObjectReference;
+  secretRef: LocalObjectReference | null;
   sslEnabled?: boolean;
   storageMode?: string;
   storagePool?: string;
@@ -1944,14 +1944,14 @@ export interface TopologySpreadConstraint {
 
 /** `core.v1.TypedLocalObjectReference` of the Kubernetes API. */
 export interface TypedLocalObjectReference {
-  apiGroup?: string;
+  apiGroup?: string | null;
   kind: string;
   name: string;
 }
 
 /** `core.v1.TypedObjectReference` of the Kubernetes API. */
 export interface TypedObjectReference {
-  apiGroup?: string;
+  apiGroup?: string | null;
   kind: string;
   name: string;
   namespace?: string;

@@ -42,8 +42,8 @@ export interface EndpointSlice {
   kind: "EndpointSlice";
   metadata: ObjectMeta;
   addressType: OpenEnum<"FQDN" | "IPv4" | "IPv6">;
-  endpoints: Endpoint[];
-  ports?: EndpointPort[];
+  endpoints: Endpoint[] | null;
+  ports?: EndpointPort[] | null;
 }
 /** Describes `endpointslices` of `discovery.k8s.io/v1`, for `kube.api()`. */
 export const EndpointSlice: Resource<EndpointSlice> = {

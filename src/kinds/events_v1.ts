@@ -10,10 +10,10 @@ export interface EventsV1Event {
   metadata: ObjectMeta;
   action?: string;
   deprecatedCount?: number;
-  deprecatedFirstTimestamp?: string;
-  deprecatedLastTimestamp?: string;
+  deprecatedFirstTimestamp?: string | null;
+  deprecatedLastTimestamp?: string | null;
   deprecatedSource?: EventSource;
-  eventTime: string;
+  eventTime: string | null;
   note?: string;
   reason?: string;
   regarding?: ObjectReference;
@@ -34,5 +34,5 @@ export const EventsV1Event: Resource<EventsV1Event> = {
 /** `events.v1.EventSeries` of the Kubernetes API. */
 export interface EventsV1EventSeries {
   count: number;
-  lastObservedTime: string;
+  lastObservedTime: string | null;
 }

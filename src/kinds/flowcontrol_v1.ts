@@ -32,7 +32,7 @@ export const FlowSchema: Resource<FlowSchema> = {
 
 /** `flowcontrol.v1.FlowSchemaCondition` of the Kubernetes API. */
 export interface FlowSchemaCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status?: string;
@@ -111,7 +111,7 @@ export const PriorityLevelConfiguration: Resource<PriorityLevelConfiguration> = 
 
 /** `flowcontrol.v1.PriorityLevelConfigurationCondition` of the Kubernetes API. */
 export interface PriorityLevelConfigurationCondition {
-  lastTransitionTime?: string;
+  lastTransitionTime?: string | null;
   message?: string;
   reason?: string;
   status?: string;

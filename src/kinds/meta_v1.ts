@@ -2,7 +2,7 @@
 
 /** `meta.v1.Condition` of the Kubernetes API. */
 export interface Condition {
-  lastTransitionTime: string;
+  lastTransitionTime: string | null;
   message: string;
   observedGeneration?: number;
   reason: string;

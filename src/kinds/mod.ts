@@ -5,6 +5,8 @@
  * its objects. Where two groups share a name, the core or preferred one has it, and the other
  * has its group and version in front: `Event` and `EventsV1Event`.
  *
+ * A field's type has `null` where a server of 1.20 to 1.34 can send it.
+ *
  * @module
  */
 
@@ -21,6 +23,7 @@ export * from "./certificates_v1.ts";
 export * from "./coordination_v1.ts";
 export * from "./core_v1.ts";
 export * from "./discovery_v1.ts";
+export * from "./embedded.ts";
 export * from "./events_v1.ts";
 export * from "./flowcontrol_v1.ts";
 export * from "./meta_v1.ts";

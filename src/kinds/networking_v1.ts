@@ -82,7 +82,7 @@ export const IngressClass: Resource<IngressClass> = {
 
 /** `networking.v1.IngressClassParametersReference` of the Kubernetes API. */
 export interface IngressClassParametersReference {
-  apiGroup?: string;
+  apiGroup?: string | null;
   kind: string;
   name: string;
   namespace?: string;

@@ -14,7 +14,7 @@ export interface ClusterRole {
   kind: "ClusterRole";
   metadata: ObjectMeta;
   aggregationRule?: AggregationRule;
-  rules?: PolicyRule[];
+  rules?: PolicyRule[] | null;
 }
 /** Describes `clusterroles` of `rbac.authorization.k8s.io/v1`, for `kube.api()`. */
 export const ClusterRole: Resource<ClusterRole> = {
@@ -54,7 +54,7 @@ export interface Role {
   apiVersion: "rbac.authorization.k8s.io/v1";
   kind: "Role";
   metadata: ObjectMeta;
-  rules?: PolicyRule[];
+  rules?: PolicyRule[] | null;
 }
 /** Describes `roles` of `rbac.authorization.k8s.io/v1`, for `kube.api()`. */
 export const Role: Resource<Role> = {

@@ -6,7 +6,7 @@ import type { Condition } from "./meta_v1.ts";
 
 /** `resource.v1.AllocatedDeviceStatus` of the Kubernetes API. */
 export interface AllocatedDeviceStatus {
-  conditions?: Condition[];
+  conditions?: Condition[] | null;
   data?: unknown;
   device: string;
   driver: string;
@@ -29,7 +29,7 @@ export interface CELDeviceSelector {
 
 /** `resource.v1.CapacityRequestPolicy` of the Kubernetes API. */
 export interface CapacityRequestPolicy {
-  default?: string | number;
+  default?: string | number | null;
   validRange?: CapacityRequestPolicyRange;
   validValues?: (string | number)[];
 }
@@ -104,7 +104,7 @@ export interface DeviceCapacity {
 export interface DeviceClaim {
   config?: DeviceClaimConfiguration[];
   constraints?: DeviceConstraint[];
-  requests?: DeviceRequest[];
+  requests?: DeviceRequest[] | null;
 }
 
 /** `resource.v1.DeviceClaimConfiguration` of the Kubernetes API. */
@@ -314,7 +314,7 @@ export const ResourceSlice: Resource<ResourceSlice> = {
 /** `resource.v1.ResourceSliceSpec` of the Kubernetes API. */
 export interface ResourceSliceSpec {
   allNodes?: boolean;
-  devices?: Device[];
+  devices?: Device[] | null;
   driver: string;
   nodeName?: string;
   nodeSelector?: NodeSelector;

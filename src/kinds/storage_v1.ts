@@ -52,12 +52,12 @@ export interface CSINodeDriver {
   allocatable?: VolumeNodeResources;
   name: string;
   nodeID: string;
-  topologyKeys?: string[];
+  topologyKeys?: string[] | null;
 }
 
 /** `storage.v1.CSINodeSpec` of the Kubernetes API. */
 export interface CSINodeSpec {
-  drivers: CSINodeDriver[];
+  drivers: CSINodeDriver[] | null;
 }
 
 /** A stored `CSIStorageCapacity` of `storage.k8s.io/v1`. */
@@ -163,7 +163,7 @@ export const VolumeAttributesClass: Resource<VolumeAttributesClass> = {
 export interface VolumeError {
   errorCode?: number;
   message?: string;
-  time?: string;
+  time?: string | null;
 }
 
 /** `storage.v1.VolumeNodeResources` of the Kubernetes API. */
