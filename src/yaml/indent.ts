@@ -27,11 +27,12 @@ function* spans(text: string, from: number): Generator<Span> {
     plain = type === "scalar" && !plain;
     const quoted = type === "double-quoted-scalar" || type === "single-quoted-scalar";
     const closes = depth > 0 && (type === "flow-map-end" || type === "flow-seq-end");
-    if (type === "flow-error-end" || quoted && !isClosed(lexeme)) {
+    if (type === "flow-error-end" || (quoted && !isClosed(lexeme))) {
       return yield { start, end, cut: true };
     }
     if (type === "flow-map-start" || type === "flow-seq-start") depth++;
-    else if (closes ? !--depth : quoted && !depth) yield { start, end, cut: false };
+    if (closes) depth--;
+    if ((closes || quoted) && !depth) yield { start, end, cut: false };
   }
 }
 

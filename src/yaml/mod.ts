@@ -1,7 +1,7 @@
 import { refuse } from "../base/check.ts";
 import { parseJson } from "../base/json.ts";
-import { Builder } from "./builder.ts";
-import { type Fail, MAX_DEPTH, parseTree } from "./syntax.ts";
+import { readDocument } from "./document.ts";
+import { type Fail, MAX_DEPTH } from "./syntax.ts";
 
 /** One document of a YAML or JSON text. */
 export interface ParsedDocument {
@@ -30,8 +30,8 @@ const SUSPECTS: [RegExp, string][] = [
 /** Decodes a file: UTF-8, or UTF-16 as Windows saves it. The byte order mark is dropped. */
 export function decodeText(bytes: Uint8Array): string {
   const [first, second] = bytes;
-  const big = first === 0xfe && second === 0xff || first === 0 && second > 0;
-  const little = first === 0xff && second === 0xfe || first > 0 && second === 0;
+  const big = (first === 0xfe && second === 0xff) || (first === 0 && second > 0);
+  const little = (first === 0xff && second === 0xfe) || (first > 0 && second === 0);
   try {
     // Not every runtime decodes UTF-16BE.
     const ordered = big ? bytes.map((_, index) => bytes[index ^ 1]) : bytes;
@@ -100,10 +100,10 @@ export function parseDocuments(
   let document = 0;
   let firstLine = 1;
 
-  /** Gives up at a place in the part that is being read, which starts on `firstLine`. */
-  const failIn = (part: string): Fail => (problem, offset) => {
+  /** Gives up at a place in `part`, which starts `linesBefore` lines after `firstLine`. */
+  const failIn = (part: string, linesBefore = 0): Fail => (problem, offset) => {
     const at = Math.max(Math.min(offset, part.length - 1), 0);
-    const line = firstLine + countBreaks(part, 0, at);
+    const line = firstLine + linesBefore + countBreaks(part, 0, at);
     const column = at - (at && part.lastIndexOf("\n", at - 1) + 1) + 1;
     const near = part.slice(Math.max(at - 200, 0), part.indexOf("\n", at));
     const suspect = SUSPECTS.find(([form, what]) => form.test(near) && !problem.includes(what))
@@ -134,9 +134,8 @@ export function parseDocuments(
       else if (part[at]) fail('unexpected text after the document; is a "---" missing?', at);
     }
     if (!part[at]) return;
-    const tree = parseTree(part.slice(0, done).replace(/[^\n]/g, " ") + part.slice(done));
-    if (tree.problem) failIn(tree.text)(tree.problem.message, tree.problem.offset);
-    const value = new Builder(budget, failIn(tree.text)).value(tree.root);
+    const yaml = part.slice(0, done).replace(/[^\n]/g, " ") + part.slice(done);
+    const value = readDocument(yaml, budget, failIn);
     if (value !== null) documents.push({ value, document, line });
   }
 

@@ -1,5 +1,6 @@
 import { Composer, CST, Lexer, type ParsedNode, Parser, type YAMLError } from "yaml";
 import { reindent } from "./indent.ts";
+import { lexemesOf } from "./lexemes.ts";
 
 /** Gives up at a place in `text`. The problem never quotes the text, which may hold a credential. */
 export type Fail = (problem: string, offset: number) => never;
@@ -23,7 +24,8 @@ export const UNQUOTED = "a value that starts with this character must be quoted"
 
 /** The library keeps some 300 bytes for each token of a document. */
 const MAX_TOKENS = 5e6;
-const TOO_LONG = 'too many values for one YAML document; split it with "---", or use JSON';
+const TOO_LONG =
+  'more than 5 million tokens in one YAML document; split it with "---", or use JSON';
 
 /** Our words for the library's code and message, since its own may quote the text. */
 const PROBLEMS: [RegExp, string][] = [
@@ -58,24 +60,33 @@ function respell(quoted: string): string {
   });
 }
 
+/** Where the text has too many tokens, if it does. Counting is quick, and keeps nothing. */
+function excessAt(text: string): number | undefined {
+  // A character makes two tokens at most.
+  if (text.length * 2 < MAX_TOKENS) return undefined;
+  let [count, offset] = [0, 0];
+  for (const lexeme of new Lexer().lex(text)) {
+    if (++count > MAX_TOKENS) return offset;
+    if (lexeme !== CST.SCALAR) offset += lexeme.length;
+  }
+}
+
 /** The parser's tokens, unless they would exhaust the stack or the heap. */
 function tokensOf(text: string): CST.Token[] | Problem {
+  const excess = excessAt(text);
+  if (excess) return { message: TOO_LONG, offset: excess };
   const parser = new Parser();
   const tokens: CST.Token[] = [];
-  let [plain, dash, count] = [false, false, 0];
-  for (const lexeme of new Lexer().lex(text)) {
-    if (dash && (lexeme === CST.SCALAR || !lexeme)) continue;
+  let plain = false;
+  for (const lexeme of lexemesOf(text)) {
     const { offset, stack } = parser;
-    // In kubectl, the last of `[apply, -f, -]` is a string, not an item with an empty scalar.
-    dash = lexeme === "-" && !plain && ",]}".includes(text[offset + 1]);
-    if (dash) tokens.push(...parser.next(CST.SCALAR));
     const quoted = lexeme[0] === '"' && !plain;
     tokens.push(...parser.next(quoted ? respell(lexeme) : lexeme));
     if (quoted) parser.offset = offset + lexeme.length;
     plain = lexeme === CST.SCALAR;
-    // Beside the collections, the stack has the document and a scalar.
-    if (stack.length > MAX_DEPTH + 2) return { message: TOO_DEEP, offset };
-    if (++count > MAX_TOKENS) return { message: TOO_LONG, offset };
+    // Beside the collections, the stack has the document, and may end in a scalar.
+    const depth = stack.length - (CST.isCollection(stack.at(-1)) ? 1 : 2);
+    if (depth > MAX_DEPTH) return { message: TOO_DEEP, offset };
     if (tokens.at(-1)?.type === "error") break;
   }
   return [...tokens, ...parser.end()];

@@ -152,3 +152,21 @@ Deno.test(
     assertEquals(values('\ufeff {"a": "}\\""}\n'), [{ a: '}"' }]);
   },
 );
+
+Deno.test("an address that starts with a colon, which kubectl refuses in brackets, is a string", () => {
+  assertEquals(values("[::, ::1, ::/0]"), [["::", "::1", "::/0"]]);
+});
+
+Deno.test("200 levels are read and 201 are refused, in each style", () => {
+  const styles = [
+    (n) => `${'{"a":'.repeat(n)}1${"}".repeat(n)}`,
+    (n) => `${"[".repeat(n)}1${"]".repeat(n)}`,
+    (n) => `${"[".repeat(n)}${"]".repeat(n)}`,
+    (n) => `${"- ".repeat(n)}1`,
+    (n) => `${Array.from({ length: n }, (_, at) => `${" ".repeat(at)}a:`).join("\n")} 1`,
+  ];
+  for (const nested of styles) {
+    assertEquals(parse(nested(200)).length, 1);
+    assertThrows(() => parse(nested(201)), UsageError, "more than 200 levels deep", nested(2));
+  }
+});
