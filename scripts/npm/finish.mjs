@@ -1,5 +1,7 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as esbuild from "esbuild";
+import { giveScriptItsYaml } from "./dependencies.mjs";
 import { DIST, releaseManifest, ROOT } from "./manifest.mjs";
 import { writeNodeBundles } from "./node_bundles.mjs";
 
@@ -12,6 +14,8 @@ export async function finishPackage() {
   // No `sideEffects` yet: with it, esbuild would drop the imports that keep its chunks whole.
   writeJson("esm/package.json", { type: "module" });
   await writeNodeBundles();
+  await giveScriptItsYaml();
+  await esbuild.stop();
 
   // A bundler reads `sideEffects` from the nearest package.json, so each of them has it.
   const manifest = releaseManifest();

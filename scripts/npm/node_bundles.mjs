@@ -1,11 +1,11 @@
 // Node pays for each file that it loads, and zod/mini alone is about eighty of them. So under the
-// `node` condition each entry is a bundle, which holds the part of zod that kubefetch uses.
+// `node` condition each entry is a bundle, which holds the parts of zod and yaml that it uses.
 // Bundlers for the web take the plain files instead, and share zod with the user's own schemas.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import * as esbuild from "esbuild";
-import { DIST, ENTRIES, readJson } from "./manifest.mjs";
+import { licenceNotice, webYaml } from "./dependencies.mjs";
+import { DIST, ENTRIES } from "./manifest.mjs";
 
 const OUT = join(DIST, "node");
 const TARGET = "node20";
@@ -33,12 +33,6 @@ const fewChunks = {
   },
 };
 
-function zodNotice() {
-  const manifest = createRequire(join(DIST, "esm", "mod.js")).resolve("zod/package.json");
-  const licence = readFileSync(join(dirname(manifest), "LICENSE"), "utf8");
-  return `/*! This file holds parts of zod ${readJson(manifest).version}.\n\n${licence}*/\n`;
-}
-
 /** Writes `node/`, as ESM and as CommonJS, from the compiled files in `esm/`. */
 export async function writeNodeBundles() {
   const { outputFiles, metafile } = await esbuild.build({
@@ -51,7 +45,7 @@ export async function writeNodeBundles() {
     format: "esm",
     platform: "node",
     target: TARGET,
-    external: ["yaml"],
+    alias: { yaml: webYaml() },
     plugins: [fewChunks],
     metafile: true,
     write: false,
@@ -59,8 +53,9 @@ export async function writeNodeBundles() {
   mkdirSync(OUT);
   for (const { path, text } of outputFiles) {
     const { inputs } = metafile.outputs[`node/${basename(path)}`];
-    const holdsZod = Object.keys(inputs).some((input) => input.includes("node_modules/zod/"));
-    const notice = holdsZod ? zodNotice() : "";
+    const notice = ["zod", "yaml"]
+      .filter((name) => Object.keys(inputs).some((file) => file.includes(`node_modules/${name}/`)))
+      .map(licenceNotice).join("");
     const isBin = basename(path) === "cli.mjs";
     const head = isBin ? "#!/usr/bin/env node\n" : "";
     const esm = text.replace(/^#!.*\n/, "");
@@ -77,5 +72,4 @@ export async function writeNodeBundles() {
     });
     writeFileSync(path.replace(/mjs$/, "cjs"), code);
   }
-  await esbuild.stop();
 }
