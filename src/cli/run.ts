@@ -3,7 +3,7 @@ import type { Client } from "../client/mod.ts";
 import { label } from "../deletion/entry.ts";
 import { explainWithAge } from "../deletion/explain.ts";
 import { planDeletion } from "../deletion/plan.ts";
-import { resolveResource } from "../discovery/resolve.ts";
+import { resolveResource } from "../discovery/mod.ts";
 import type { ConnectOptions } from "../kubeconfig/connect.ts";
 import { HELP, type Invocation, parseArguments, type Question } from "./arguments.ts";
 import { planLines } from "./plan.ts";

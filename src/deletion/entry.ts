@@ -1,4 +1,4 @@
-import type { DiscoveredResource } from "../discovery/documents.ts";
+import type { DiscoveredResource } from "../discovery/mod.ts";
 import { groupOf } from "../wire/resource.ts";
 import type { ObjectMeta, OwnerReference } from "../wire/types.ts";
 import type { ObjectRef } from "./types.ts";

@@ -1,5 +1,4 @@
 import { checkOptions } from "../base/check.ts";
-import { configOf } from "../client/client.ts";
 import type { Client } from "../client/mod.ts";
 import type { Namespace } from "../kinds/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
@@ -88,7 +87,7 @@ export async function explainWithAge(
   options: ExplainOptions = {},
 ): Promise<[explanation: DeletionExplanation, ageMs?: number]> {
   checkOptions("explainDeletion", options, {});
-  const survey = new Survey(configOf(kube), options.signal);
+  const survey = new Survey(kube, options.signal);
   const subject = await readSubject(survey, object);
   if (!subject?.entry.deletionTimestamp) {
     return [{ state: subject ? "live" : "gone", blockers: [] }];

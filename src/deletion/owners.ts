@@ -1,6 +1,6 @@
 import { KubeError } from "../base/errors.ts";
-import { type DiscoveredResource, isApiVersion } from "../discovery/documents.ts";
-import { resolveKind, UnknownResourceError } from "../discovery/resolve.ts";
+import { isApiVersion } from "../discovery/internal.ts";
+import { type DiscoveredResource, UnknownResourceError } from "../discovery/mod.ts";
 import type { OwnerReference } from "../wire/types.ts";
 import { type Entry, indexBy } from "./entry.ts";
 import type { Survey } from "./survey.ts";
@@ -32,14 +32,16 @@ export async function ownerKind(
     const lower = catalog.resources
       .find((r) => r.apiVersion === apiVersion && r.kind.toLowerCase() === kind);
     try {
-      return lower ??
-        await resolveKind(survey.config, catalog, { apiVersion, kind }, survey.signal);
+      return lower ?? await survey.resolve({ apiVersion, kind });
     } catch (error) {
       if (survey.signal?.aborted || !(error instanceof KubeError)) throw error;
       return error instanceof UnknownResourceError ? unserved : `${apiVersion} does not answer`;
     }
   });
-  const why = typeof found === "string" ? found : found.namespaced && !dependent.namespace &&
-    "a cluster-scoped object cannot have a namespaced owner";
-  return why ? `the garbage collector cannot look up its owner ${kind} ${name}: ${why}` : found;
+  const lost = `the garbage collector cannot look up its owner ${kind} ${name}`;
+  if (typeof found === "string") return `${lost}: ${found}`;
+  if (found.namespaced && !dependent.namespace) {
+    return `${lost}: a cluster-scoped object cannot have a namespaced owner`;
+  }
+  return found;
 }

@@ -1,5 +1,4 @@
 import { checkOptions } from "../base/check.ts";
-import { configOf } from "../client/client.ts";
 import type { Client } from "../client/mod.ts";
 import { DELETE_RULES, type PropagationPolicy } from "../wire/delete_options.ts";
 import { type Cascade, cascade, finalizerPolicy } from "./cascade.ts";
@@ -75,7 +74,7 @@ export async function planDeletion(
   options: PlanOptions = {},
 ): Promise<DeletionPlan> {
   checkOptions("planDeletion", options, { propagationPolicy: DELETE_RULES.propagationPolicy });
-  const survey = new Survey(configOf(kube), options.signal);
+  const survey = new Survey(kube, options.signal);
   const entry = (await readSubject(survey, object))?.entry;
   const asked = options.propagationPolicy;
   const plan: DeletionPlan = {

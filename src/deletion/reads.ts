@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
-import type { Config } from "../client/config.ts";
-import { call, send } from "../client/send.ts";
-import { checked } from "../discovery/documents.ts";
-import { hasCode, isNotFound } from "../wire/errors.ts";
-import { type ObjectAddress, pathOf, type Scope } from "../wire/paths.ts";
-import type { UnknownObject } from "../wire/types.ts";
+import { jsonOf } from "../client/internal.ts";
+import type { Client } from "../client/mod.ts";
+import { checked } from "../discovery/internal.ts";
+import type { Sent } from "../wire/answer.ts";
+import { isNotFound } from "../wire/errors.ts";
+import { type Address, describe, type ObjectAddress, pathOf, type Scope } from "../wire/paths.ts";
+import type { KubeObject, UnknownObject } from "../wire/types.ts";
 
 const text = z.nullish(z.string());
+
+/** The fields that deletion walks without a second look. */
 const item = z.object({
   metadata: z.object({
     name: z.string(),
@@ -20,54 +23,58 @@ const item = z.object({
     managedFields: z.nullish(z.array(z.object({ manager: text }))),
   }),
 });
-const page = z.object({
-  metadata: z.nullish(z.object({ continue: text })),
-  items: z.nullable(z.array(item)),
-});
 
-// The second choice is for an aggregated server that cannot leave the rest out.
-const METADATA =
-  "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-const PAGE_SIZE = 500;
+/** Reading every kind draws deprecation warnings that the caller can do nothing about. */
+function onWarning(): void {}
+
+function sentTo(kube: Client, address: Address): Sent {
+  return { method: "GET", url: kube.server + pathOf(address), address, writes: false };
+}
 
 /** One object, unless it is missing, and the server's time, which may differ from this machine's. */
-export async function readObject(
-  config: Config,
+export async function readWithTime(
+  kube: Client,
   address: ObjectAddress,
   signal?: AbortSignal,
 ): Promise<{ object: UnknownObject; now: number } | undefined> {
+  const sent = sentTo(kube, address);
   try {
-    const { sent, body, response } = await call(config, "GET", address, { signal });
+    const options = { buffer: true, label: describe(address), signal };
+    const response = await kube.request(pathOf(address), options);
     const now = Date.parse(response.headers.get("date") ?? "") || Date.now();
-    return { object: checked(item, sent, body) as UnknownObject, now };
+    return { object: checked(item, sent, await jsonOf(response, sent)) as UnknownObject, now };
   } catch (error) {
     if (isNotFound(error)) return undefined;
     throw error;
   }
 }
 
-/** Hands each object of a collection to `take`, a page at a time. It may see one twice. */
-export async function readPages(
-  config: Config,
-  address: Scope,
+/** One object, unless it is missing. */
+export async function readOne(
+  kube: Client,
+  address: ObjectAddress,
+  signal?: AbortSignal,
+): Promise<KubeObject | undefined> {
+  const { resource, namespace, name } = address;
+  const api = resource.namespaced ? kube.api(resource, namespace!) : kube.api(resource);
+  const object = await api.find(name, { signal, onWarning });
+  if (object) checked(item, sentTo(kube, address), object);
+  return object;
+}
+
+/** Hands each object of a collection to `take`. It may see one twice. */
+export async function readEach(
+  kube: Client,
+  scope: Scope,
   { whole, signal }: { whole: boolean; signal?: AbortSignal },
-  take: (object: UnknownObject) => void,
+  take: (object: KubeObject) => void,
 ): Promise<void> {
-  const headers = whole ? undefined : { accept: METADATA };
-  let next: string | undefined;
-  for (let expiries = 0;;) {
-    const url = config.server + pathOf(address, { limit: PAGE_SIZE, continue: next });
-    try {
-      const request = { method: "GET", url, address, headers, writes: false, signal };
-      const { sent, body } = await send(config, request);
-      const { items, metadata } = checked(page, sent, body);
-      for (const object of items ?? []) take(object as UnknownObject);
-      if (!metadata?.continue) return;
-      next = metadata.continue;
-    } catch (error) {
-      if (!next || !hasCode(error, 410) || ++expiries > 3) throw error;
-      // The snapshot expired. The server offers a token that goes on in a newer one.
-      next = error.status.metadata?.continue || undefined;
-    }
+  const sent = sentTo(kube, scope);
+  const api = kube.api(scope.resource, scope.namespace ?? { allNamespaces: true });
+  const options = { resumeExpired: true, onWarning, signal };
+  const objects = whole ? api.iterate(options) : api.iterate({ ...options, metadataOnly: true });
+  for await (const object of objects) {
+    checked(item, sent, object);
+    take(object);
   }
 }

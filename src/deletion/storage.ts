@@ -1,6 +1,5 @@
 // What holds a claim or a volume that is in use.
-import type { DiscoveredResource } from "../discovery/documents.ts";
-import { resolveKind } from "../discovery/resolve.ts";
+import type { DiscoveredResource } from "../discovery/mod.ts";
 import { type PersistentVolume, PersistentVolumeClaim, Pod } from "../kinds/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, entryOf, indexBy, kubectl, labelOf } from "./entry.ts";
@@ -15,8 +14,7 @@ async function usedBy(
   relation: string,
   advice: string,
 ): Promise<Blocker> {
-  const { survey } = inquiry;
-  const resource = await resolveKind(survey.config, await survey.catalog(), kind, survey.signal);
+  const resource = await inquiry.survey.resolve(kind);
   const entry = entryOf(resource, metadata);
   const message = `${labelOf(entry)} ${relation}`;
   const owner = entry.owners.find(({ controller }) => controller);
@@ -26,7 +24,7 @@ async function usedBy(
 }
 
 /** The names of the claims that a pod keeps from going. One that no node has keeps none. */
-function claimsOf({ metadata, spec }: Pod): string[] {
+export function claimsOf({ metadata, spec }: Pod): string[] {
   if (!spec?.nodeName) return [];
   const shutDown = metadata.deletionTimestamp && metadata.deletionGracePeriodSeconds === 0;
   return (spec.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) => {

@@ -1,15 +1,15 @@
 import { NAME } from "../base/check.ts";
 import { KubeError } from "../base/errors.ts";
 import { inParallel } from "../base/pool.ts";
-import type { Config } from "../client/config.ts";
-import { loadCatalog } from "../discovery/cache.ts";
-import { type Catalog, preferred } from "../discovery/catalog.ts";
-import type { DiscoveredResource } from "../discovery/documents.ts";
+import { checkClient, isKindGone } from "../client/internal.ts";
+import type { Client } from "../client/mod.ts";
+import { type Catalog, loadCatalog, preferred, resolveKind } from "../discovery/internal.ts";
+import type { DiscoveredResource } from "../discovery/mod.ts";
 import { hasCode } from "../wire/errors.ts";
 import type { Resource } from "../wire/resource.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { type Entry, entryOf, fullName } from "./entry.ts";
-import { readObject, readPages } from "./reads.ts";
+import { readEach, readOne } from "./reads.ts";
 import type { Unchecked } from "./types.ts";
 
 /** What was found, by uid, and what could not be read. */
@@ -28,12 +28,13 @@ export function isEvent(resource: DiscoveredResource): boolean {
 
 /** The reads of one plan or explanation. Each is made once, and a failed one becomes a gap. */
 export class Survey {
-  readonly config: Config;
+  readonly kube: Client;
   readonly signal: AbortSignal | undefined;
   readonly #results = new Map<string, Promise<unknown>>();
 
-  constructor(config: Config, signal?: AbortSignal) {
-    this.config = config;
+  constructor(kube: Client, signal?: AbortSignal) {
+    checkClient(kube);
+    this.kube = kube;
     this.signal = signal;
   }
 
@@ -45,7 +46,12 @@ export class Survey {
 
   /** Never the cached one: a kind that it lacks would pass for a kind with no objects. */
   catalog(): Promise<Catalog> {
-    return this.once("catalog", () => loadCatalog(this.config, { signal: this.signal }));
+    return this.once("catalog", () => loadCatalog(this.kube, { signal: this.signal }));
+  }
+
+  /** The kind in exactly this version. It throws if the server does not serve that. */
+  async resolve(wanted: { apiVersion: string; kind: string }): Promise<DiscoveredResource> {
+    return await resolveKind(this.kube, await this.catalog(), wanted, this.signal);
   }
 
   /** The kinds that have objects to delete. */
@@ -111,17 +117,12 @@ export class Survey {
       // The names come from other objects, and one such as ".." would address something else.
       if (!NAME[1](name) || (resource.namespaced && !NAME[1](namespace))) return {};
       try {
-        const found = await readObject(this.#quiet(), { resource, namespace, name }, this.signal);
-        return { object: found?.object as T | undefined };
+        const found = await readOne(this.kube, { resource, namespace, name }, this.signal);
+        return { object: found as T | undefined };
       } catch (error) {
         return { gap: this.#gap(error, "get", resource, namespace) };
       }
     });
-  }
-
-  /** Reading every kind draws deprecation warnings that the caller can do nothing about. */
-  #quiet(): Config {
-    return { ...this.config, onWarning: undefined };
   }
 
   #collect<T>(
@@ -130,18 +131,19 @@ export class Survey {
     whole: boolean,
     keep: (object: KubeObject) => T,
   ): Promise<Found<T>> {
+    const { kube, signal } = this;
     const namespace = resource.namespaced ? where : undefined;
-    return this.once(JSON.stringify([fullName(resource), namespace, whole]), async () => {
+    const key = JSON.stringify([resource.apiVersion, resource.plural, namespace, whole]);
+    return this.once(key, async () => {
       const items = new Map<string, T>();
       try {
-        const options = { whole, signal: this.signal };
-        await readPages(this.#quiet(), { resource, namespace }, options, (object) => {
+        await readEach(kube, { resource, namespace }, { whole, signal }, (object) => {
           if (object.metadata.uid) items.set(object.metadata.uid, keep(object));
         });
       } catch (error) {
-        // A 404 says that the kind is not served, as when its CRD has just gone.
-        if (hasCode(error, 404)) return { items, gaps: [] };
-        return { items, gaps: [this.#gap(error, "list", resource, namespace)] };
+        // Discovery is a moment behind when a CRD has just gone.
+        const gone = hasCode(error, 404) && await isKindGone(kube, resource, { signal });
+        if (!gone) return { items, gaps: [this.#gap(error, "list", resource, namespace)] };
       }
       return { items, gaps: [] };
     });

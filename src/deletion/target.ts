@@ -1,12 +1,11 @@
 import { check, NAME, OBJECT, TEXT } from "../base/check.ts";
-import { cachedCatalog } from "../discovery/cache.ts";
-import type { DiscoveredResource } from "../discovery/documents.ts";
-import { checkKind, resolveKind, UnknownResourceError } from "../discovery/resolve.ts";
+import { isKindGone } from "../client/internal.ts";
+import { cachedCatalog, checkKind } from "../discovery/internal.ts";
+import { type DiscoveredResource, UnknownResourceError } from "../discovery/mod.ts";
 import { hasCode } from "../wire/errors.ts";
-import { groupOf } from "../wire/resource.ts";
 import type { DraftMeta, UnknownObject } from "../wire/types.ts";
 import { type Entry, entryOf } from "./entry.ts";
-import { readObject } from "./reads.ts";
+import { readWithTime } from "./reads.ts";
 import type { Survey } from "./survey.ts";
 import type { DeletionTarget } from "./types.ts";
 
@@ -34,35 +33,32 @@ export async function readSubject(
   survey: Survey,
   target: DeletionTarget,
 ): Promise<Subject | undefined> {
-  const { config, signal } = survey;
-  const { name, namespace = config.namespace, uid } = namesOf(target);
+  const { kube, signal } = survey;
+  const { name, namespace = kube.namespace, uid } = namesOf(target);
   const { apiVersion, kind } = target;
 
   async function read(resource: DiscoveredResource): Promise<Subject | undefined> {
     const address = { resource, name, namespace: resource.namespaced ? namespace : undefined };
-    const found = await readObject(config, address, signal);
+    const found = await readWithTime(kube, address, signal);
     if (!found || (uid && found.object.metadata.uid !== uid)) return undefined;
     return { ...found, entry: entryOf(resource, found.object.metadata) };
   }
 
   // The cache spares discovery where the answer is simple, as when a caller polls.
-  const cached = cachedCatalog(config)?.resources
+  const cached = cachedCatalog(kube)?.resources
     .find((resource) => resource.kind === kind && resource.apiVersion === apiVersion);
   try {
     if (cached) return await read(cached);
   } catch (error) {
     if (!hasCode(error, 404)) throw error;
   }
-  const catalog = await survey.catalog();
   try {
-    return await read(await resolveKind(config, catalog, target, signal));
+    return await read(await survey.resolve({ apiVersion, kind }));
   } catch (error) {
     // An object that once had a uid went with its CRD. Without one, the kind may be misspelt.
-    const group = groupOf(apiVersion);
-    const otherVersion = [...catalog.resources.filter((r) => r.kind === kind), ...catalog.broken]
-      .some((other) => other.apiVersion !== apiVersion && groupOf(other.apiVersion) === group);
     const unserved = error instanceof UnknownResourceError || hasCode(error, 404);
-    if (uid && unserved && !otherVersion) return undefined;
+    const wanted = cached ?? { apiVersion, kind };
+    if (uid && unserved && await isKindGone(kube, wanted, { signal })) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { onAbort } from "../base/time.ts";
-import type { Config } from "../client/config.ts";
+import type { Client } from "../client/mod.ts";
 import { type Catalog, readCatalog } from "./catalog.ts";
 
 /** A read that is under way, and how many callers wait for it. */
@@ -9,22 +9,22 @@ interface Reading {
   waiting: number;
 }
 
-const catalogs = new WeakMap<Config, Catalog>();
-const readings = new WeakMap<Config, Reading>();
+const catalogs = new WeakMap<Client, Catalog>();
+const readings = new WeakMap<Client, Reading>();
 
 /** What this client last learned, if anything. */
-export function cachedCatalog(config: Config): Catalog | undefined {
-  return catalogs.get(config);
+export function cachedCatalog(kube: Client): Catalog | undefined {
+  return catalogs.get(kube);
 }
 
-function startReading(config: Config): Reading {
+function startReading(kube: Client): Reading {
   const controller = new AbortController();
-  const result = readCatalog(config, controller.signal).then((catalog) => {
-    if (readings.get(config) === reading) catalogs.set(config, catalog);
+  const result = readCatalog(kube, controller.signal).then((catalog) => {
+    if (readings.get(kube) === reading) catalogs.set(kube, catalog);
     return catalog;
   });
   const reading = { result, controller, waiting: 0 };
-  readings.set(config, reading);
+  readings.set(kube, reading);
   return reading;
 }
 
@@ -33,11 +33,11 @@ function startReading(config: Config): Reading {
  * be older than this call. A read ends when the last of its callers has left.
  */
 export async function loadCatalog(
-  config: Config,
+  kube: Client,
   { signal, share }: { signal?: AbortSignal; share?: boolean },
 ): Promise<Catalog> {
   signal?.throwIfAborted();
-  const reading = share && readings.get(config) || startReading(config);
+  const reading = (share ? readings.get(kube) : undefined) ?? startReading(kube);
   reading.waiting++;
   let forget = (): void => {};
   try {
@@ -49,7 +49,7 @@ export async function loadCatalog(
     forget();
     if (!--reading.waiting) {
       reading.controller.abort();
-      if (readings.get(config) === reading) readings.delete(config);
+      if (readings.get(kube) === reading) readings.delete(kube);
     }
   }
 }

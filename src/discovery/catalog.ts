@@ -1,9 +1,9 @@
 import { KubeError } from "../base/errors.ts";
 import { inParallel } from "../base/pool.ts";
-import type { Answer } from "../client/attempt.ts";
-import type { Config } from "../client/config.ts";
-import { isUncertain, send } from "../client/send.ts";
-import { hasCode } from "../wire/errors.ts";
+import { jsonOf } from "../client/internal.ts";
+import type { Client, RequestOptions } from "../client/mod.ts";
+import type { Sent } from "../wire/answer.ts";
+import { hasCode, isTransient } from "../wire/errors.ts";
 import { groupOf } from "../wire/resource.ts";
 import {
   type DiscoveredResource,
@@ -27,25 +27,34 @@ const AGGREGATED = ["v2", "v2beta1"]
 /** An API server that hangs must not hold up the rest for the client's whole timeout. */
 const GROUP_TIMEOUT_MS = 15_000;
 
+/** A discovery document, and its request for an error to name. */
+interface Answer {
+  sent: Sent;
+  body: unknown;
+}
+
+async function readDocument(kube: Client, path: string, options: RequestOptions): Promise<Answer> {
+  const sent = { method: "GET", url: kube.server + path, writes: false };
+  const response = await kube.request(path, { ...options, buffer: true });
+  return { sent, body: await jsonOf(response, sent) };
+}
+
 /** The kinds of one group version, as the server has them now. None where it has no such version. */
 export async function readGroupVersion(
-  config: Config,
+  kube: Client,
   apiVersion: string,
   signal?: AbortSignal,
 ): Promise<DiscoveredResource[]> {
   const ask = (): Promise<Answer> =>
-    send(config, {
-      method: "GET",
-      url: `${config.server}/${groupOf(apiVersion) ? "apis" : "api"}/${apiVersion}`,
-      writes: false,
+    readDocument(kube, `/${groupOf(apiVersion) ? "apis" : "api"}/${apiVersion}`, {
       // A broken group stays broken, so it gets one more try below and no backoff.
-      repeatable: false,
-      timeoutMs: Math.min(config.timeoutMs, GROUP_TIMEOUT_MS),
+      idempotent: false,
+      timeoutMs: Math.min(kube.timeoutMs ?? Infinity, GROUP_TIMEOUT_MS),
       signal,
     });
   try {
     const { sent, body } = await ask().catch((error) => {
-      if (config.retries && isUncertain(error)) return ask();
+      if (kube.retries !== 0 && isTransient(error)) return ask();
       throw error;
     });
     return readResourceList(apiVersion, sent, body);
@@ -56,17 +65,17 @@ export async function readGroupVersion(
 }
 
 /** Asks the server: two requests where it has aggregated discovery, and one more a version else. */
-export async function readCatalog(config: Config, signal: AbortSignal): Promise<Catalog> {
+export async function readCatalog(kube: Client, signal: AbortSignal): Promise<Catalog> {
   const roots: GroupVersion[][] = [];
   await inParallel(["/api", "/apis"].entries(), 2, async ([index, path]) => {
-    const request = { method: "GET", url: config.server + path, writes: false, signal };
-    const { sent, body } = await send(config, { ...request, headers: { accept: AGGREGATED } });
+    const headers = { accept: AGGREGATED };
+    const { sent, body } = await readDocument(kube, path, { headers, signal });
     roots[index] = readRoot(sent, body);
   });
   const versions = roots.flat();
   await inParallel(versions.filter(({ resources }) => !resources), 8, async (version) => {
     try {
-      version.resources = await readGroupVersion(config, version.apiVersion, signal);
+      version.resources = await readGroupVersion(kube, version.apiVersion, signal);
     } catch (error) {
       if (signal.aborted || !(error instanceof KubeError)) throw error;
       version.error = error;

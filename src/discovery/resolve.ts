@@ -1,8 +1,7 @@
 import { BOOLEAN, check, checkOptions, FUNCTION, type Rule, show, TEXT } from "../base/check.ts";
 import { brand, KubeError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
-import { configOf } from "../client/client.ts";
-import type { Config } from "../client/config.ts";
+import { checkClient } from "../client/internal.ts";
 import type { Client } from "../client/mod.ts";
 import { cachedCatalog, loadCatalog } from "./cache.ts";
 import { type Catalog, preferred, readGroupVersion } from "./catalog.ts";
@@ -43,7 +42,7 @@ export function checkKind({ apiVersion, kind }: { apiVersion?: unknown; kind?: u
 
 /** The kind in exactly this version. On a miss it asks the group, which knows a new CRD first. */
 export async function resolveKind(
-  config: Config,
+  kube: Client,
   catalog: Catalog,
   { apiVersion, kind }: { apiVersion: string; kind: string },
   signal?: AbortSignal,
@@ -51,7 +50,7 @@ export async function resolveKind(
   const wanted = (r: DiscoveredResource): boolean => r.kind === kind && r.apiVersion === apiVersion;
   const known = catalog.resources.find(wanted);
   if (known) return known;
-  const found = (await readGroupVersion(config, apiVersion, signal)).find(wanted);
+  const found = (await readGroupVersion(kube, apiVersion, signal)).find(wanted);
   if (found) {
     if (!catalog.resources.some(wanted)) catalog.resources.push(found);
     return found;
@@ -70,25 +69,35 @@ export async function resolveKind(
  * `"Deployment"`, `"deployments.apps"` or `"deployments.v1.apps"`.
  *
  * What the server said is cached with the client, and it is asked again when nothing matches.
+ *
+ * @example
+ * ```ts
+ * import { resolveResource } from "@kubefetch/client/discovery";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ *
+ * const kube = await connect();
+ * const { items } = await kube.api(await resolveResource(kube, "deploy")).list();
+ * console.log(items.map(({ metadata }) => metadata.name));
+ * ```
  */
 export async function resolveResource(
   kube: Client,
   wanted: string | { apiVersion: string; kind: string },
   options: ResolveOptions = {},
 ): Promise<DiscoveredResource> {
-  const config = configOf(kube);
+  checkClient(kube);
   check("The resource", wanted, WANTED);
   if (typeof wanted !== "string") checkKind(wanted);
   checkOptions("resolveResource", options, { refresh: BOOLEAN });
   const { refresh, signal } = options;
   signal?.throwIfAborted();
-  const cached = refresh ? undefined : cachedCatalog(config);
-  let catalog = cached ?? await loadCatalog(config, { signal, share: !refresh });
-  if (typeof wanted !== "string") return await resolveKind(config, catalog, wanted, signal);
+  const cached = refresh ? undefined : cachedCatalog(kube);
+  let catalog = cached ?? await loadCatalog(kube, { signal, share: !refresh });
+  if (typeof wanted !== "string") return await resolveKind(kube, catalog, wanted, signal);
 
   let found = matchName(catalog.resources, wanted);
   if (!found && cached) {
-    catalog = await loadCatalog(config, { signal, share: true });
+    catalog = await loadCatalog(kube, { signal, share: true });
     found = matchName(catalog.resources, wanted);
   }
   if (found) return found;
@@ -106,14 +115,24 @@ export async function resolveResource(
 /**
  * Lists each kind that the server has now, in its preferred version, as `kubectl api-resources`
  * does. It always asks the server, and renews the cache. A broken group is left out.
+ *
+ * @example
+ * ```ts
+ * import { listResources } from "@kubefetch/client/discovery";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ *
+ * for (const { apiVersion, plural } of await listResources(await connect())) {
+ *   console.log(apiVersion, plural);
+ * }
+ * ```
  */
 export async function listResources(
   kube: Client,
   options: ListResourcesOptions = {},
 ): Promise<DiscoveredResource[]> {
-  const config = configOf(kube);
+  checkClient(kube);
   checkOptions("listResources", options, { onBroken: FUNCTION });
-  const catalog = await loadCatalog(config, { signal: options.signal });
+  const catalog = await loadCatalog(kube, { signal: options.signal });
   for (const { apiVersion, error } of catalog.broken) options.onBroken?.(apiVersion, error);
   return preferred(catalog);
 }

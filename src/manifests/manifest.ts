@@ -1,7 +1,7 @@
 import { check, NAME, OBJECT, refuse, show, TEXT } from "../base/check.ts";
 import { UsageError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
-import { checkKind } from "../discovery/resolve.ts";
+import { checkKind } from "../discovery/internal.ts";
 import type { DraftMeta } from "../wire/types.ts";
 
 /** An object of any kind, as one writes it. */
