@@ -7,3 +7,6 @@ export {
   matchingWebhooks,
   type Webhook,
 } from "./webhooks.ts";
+export { crdInstances, namespaceContent } from "./contents.ts";
+export { type Entry, indexBy, label } from "./entry.ts";
+export { type Found, Survey } from "./survey.ts";

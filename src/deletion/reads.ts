@@ -3,7 +3,7 @@ import { jsonOf } from "../client/internal.ts";
 import type { Client } from "../client/mod.ts";
 import { checked } from "../discovery/internal.ts";
 import type { Sent } from "../wire/answer.ts";
-import { isNotFound } from "../wire/errors.ts";
+import { hasCode, isNotFound } from "../wire/errors.ts";
 import { type Address, describe, type ObjectAddress, pathOf, type Scope } from "../wire/paths.ts";
 import type { KubeObject, UnknownObject } from "../wire/types.ts";
 
@@ -71,10 +71,18 @@ export async function readEach(
 ): Promise<void> {
   const sent = sentTo(kube, scope);
   const api = kube.api(scope.resource, scope.namespace ?? { allNamespaces: true });
-  const options = { resumeExpired: true, onWarning, signal };
-  const objects = whole ? api.iterate(options) : api.iterate({ ...options, metadataOnly: true });
-  for await (const object of objects) {
-    checked(item, sent, object);
-    take(object);
+  const options = { metadataOnly: !whole, onWarning, signal };
+  async function takeAll(objects: AsyncIterable<KubeObject> | KubeObject[]): Promise<void> {
+    for await (const object of objects) {
+      checked(item, sent, object);
+      take(object);
+    }
+  }
+  try {
+    await takeAll(api.iterate({ ...options, resumeExpired: true }));
+  } catch (error) {
+    if (!hasCode(error, 410)) throw error;
+    // The snapshot expired and the server offered no way on. `list` starts again.
+    await takeAll((await api.list(options)).items);
   }
 }

@@ -38,7 +38,7 @@ Deno.test("a list whose snapshot expires is finished, with no object lost or dou
 
 Deno.test("a list that fails or makes no sense is unchecked, but a 401 is thrown", async () => {
   const stuck = map("top", [], waiting);
-  const broken = { items: [{ metadata: { name: "a", ownerReferences: [null] } }] };
+  const broken = { items: [configMap("a", { ownerReferences: [null] })] };
   for (const answer of [() => failure(500, "InternalError"), () => json({}), broken]) {
     const { kube } = holding([stuck], { [MAPS]: answer });
     const [gap] = (await planDeletion(kube, top)).unchecked;
@@ -55,7 +55,9 @@ Deno.test("an object that two groups serve is planned once", async () => {
     "/apis": groupsOf("new.io/v1", "old.io/v1"),
     ...Object.fromEntries(["new", "old"].flatMap((group) => [
       [`/apis/${group}.io/v1`, { resources: [kindEntry("things", "Thing")] }],
-      [`/apis/${group}.io/v1/namespaces/default/things`, { items: [map("a", [top])] }],
+      [`/apis/${group}.io/v1/namespaces/default/things`, {
+        items: [{ ...map("a", [top]), apiVersion: `${group}.io/v1`, kind: "Thing" }],
+      }],
     ])),
   });
   const { deleted } = await planDeletion(kube, top);
@@ -103,7 +105,10 @@ Deno.test("a grace period is timed by the server's clock", async () => {
 
 Deno.test("the server's warnings about kinds that are merely listed are not passed on", async () => {
   const warnings = [];
-  const deprecated = () => json({ items: [] }, 200, { warning: '299 - "deprecated"' });
+  const deprecated = () =>
+    json({ apiVersion: "v1", kind: "ConfigMapList", items: [] }, 200, {
+      warning: '299 - "deprecated"',
+    });
   const onWarning = (warning) => warnings.push(warning);
   await planDeletion(holding([top], { [MAPS]: deprecated }, { onWarning }).kube, top);
   assertEquals(warnings, []);

@@ -10,6 +10,12 @@ export const kindEntry = (name, kind, more = {}) => ({
   ...more,
 });
 
+/** Gives a bare `{ items }` the kind of list that its first item belongs in. */
+function typed(body) {
+  const { apiVersion, kind } = body?.items?.[0] ?? {};
+  return kind ? { apiVersion, kind: `${kind}List`, ...body } : body;
+}
+
 /** `routes` has, for each path, a body or a function of the URL and the settings of `fetch`. */
 export function served(routes = {}, options = {}) {
   const requests = [];
@@ -24,7 +30,7 @@ export function served(routes = {}, options = {}) {
     requests.push({ ...init, path: url.pathname, url });
     const route = all[url.pathname];
     if (route === undefined) return failure(404, "NotFound");
-    return typeof route === "function" ? await route(url, init) : json(route);
+    return typeof route === "function" ? await route(url, init) : json(typed(route));
   };
   const kube = createClient({ server: "https://kube.test", retries: 0, fetch, ...options });
   return { kube, requests, routes: all };
