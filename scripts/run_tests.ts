@@ -8,6 +8,10 @@ const importMap = fileURLToPath(new URL("../tests/import_map.json", import.meta.
 const wanted = Deno.env.get("KUBEFETCH_CASE");
 const isFiltered = Deno.args.some((arg) => /^--filter(=|$)/.test(arg));
 
+/** The report lists the tests that were filtered out too, as skipped. */
+const hasRunAny = (report: string): boolean =>
+  report.split("<testcase ").slice(1).some((test) => !test.includes("<skipped"));
+
 async function runTests(scratch: string): Promise<number> {
   const [tally, report] = [join(scratch, "tally"), join(scratch, "report.xml")];
   const flags = ["-A", "--no-check", "--no-lock", `--import-map=${importMap}`];
@@ -24,7 +28,7 @@ async function runTests(scratch: string): Promise<number> {
     console.error(`No case has "${wanted}" in its name. For a plain Deno.test, use --filter.`);
     return 1;
   }
-  if (isFiltered && !Deno.readTextFileSync(report).includes("<testcase")) {
+  if (isFiltered && !hasRunAny(Deno.readTextFileSync(report))) {
     console.error("No test matches --filter. For a case in a table, set KUBEFETCH_CASE.");
     return 1;
   }

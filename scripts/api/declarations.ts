@@ -15,6 +15,7 @@ export interface PublicEntry {
 /** The declarations of every entry. */
 export interface PublicApi {
   entries: PublicEntry[];
+  checker: ts.TypeChecker;
   /** What a name in a declaration stands for, through any imports. */
   resolve(name: ts.Node): ts.Symbol | undefined;
 }
@@ -53,6 +54,7 @@ export function readPublicApi(root: string = ROOT, entries = ENTRIES): PublicApi
       const exports = new Map(symbols.map((symbol) => [symbol.name, original(symbol)]));
       return { key, source: ts.sys.readFile(sources[index])!, exports };
     }),
+    checker,
     resolve(name) {
       const symbol = checker.getSymbolAtLocation(name);
       return symbol && original(symbol);

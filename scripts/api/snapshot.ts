@@ -19,7 +19,7 @@ function signature(symbol: ts.Symbol): string {
 }
 
 /** The project's types that no entry exports, but that an export's signature leads to. */
-function namedOnly({ entries, resolve }: PublicApi): ts.Symbol[] {
+export function namedOnly({ entries, resolve }: PublicApi): ts.Symbol[] {
   const exported = new Set(entries.flatMap(({ exports }) => [...exports.values()]));
   const reached = new Set(exported);
   const isOurs = (node: ts.Node): boolean =>

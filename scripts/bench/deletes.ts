@@ -1,9 +1,9 @@
 import { ConfigMap } from "../../src/kinds/mod.ts";
 import { kubectlPath, run } from "../control_plane/programs.ts";
+import type { Bench } from "./bench.ts";
 import { WARM_UP } from "./clients/worker.ts";
 import { type Name, NAMES, startJob } from "./contenders.ts";
 import { createConfigMaps, newNamespace } from "./fixtures.ts";
-import type { Bench } from "./main.ts";
 import { figure, median } from "./results.ts";
 
 async function checkEmpty({ kube }: Bench, namespace: string): Promise<void> {

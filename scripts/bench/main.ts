@@ -3,29 +3,18 @@
 // With --write it puts the figures and the chart into docs/.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { type Client, createClient } from "../../mod.ts";
-import { type ControlPlane, startControlPlane } from "../control_plane/mod.ts";
+import { createClient } from "../../mod.ts";
+import { startControlPlane } from "../control_plane/mod.ts";
 import { run } from "../control_plane/programs.ts";
 import { toolPath } from "../tools.ts";
+import type { Bench } from "./bench.ts";
 import { chart } from "./chart.ts";
-import { installAll, PEERS, type Projects } from "./contenders.ts";
+import { installAll, PEERS } from "./contenders.ts";
 import { measureDeletes, measureTeardown } from "./deletes.ts";
 import { measureReads } from "./reads.ts";
 import { Results, table } from "./results.ts";
 import { measureWatches } from "./watches.ts";
 import { measureWeight } from "./weight.ts";
-
-/** What each part of the benchmark works with. */
-export interface Bench {
-  plane: ControlPlane;
-  kube: Client;
-  projects: Projects;
-  node: string;
-  results: Results;
-  repeats: number;
-  /** Multiplies the number of objects, for a quick run. */
-  scale: number;
-}
 
 const PARTS: Record<string, (bench: Bench) => Promise<string | void>> = {
   weight: measureWeight,

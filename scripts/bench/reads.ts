@@ -1,6 +1,6 @@
+import type { Bench } from "./bench.ts";
 import { type Name, NAMES, type Running, startJob } from "./contenders.ts";
 import { createPods, newNamespace } from "./fixtures.ts";
-import type { Bench } from "./main.ts";
 import { figure } from "./results.ts";
 
 /** Measures listing pods, and iterating over them and over ten times as many. */

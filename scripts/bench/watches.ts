@@ -1,8 +1,8 @@
 import { inParallel } from "../../src/base/pool.ts";
 import { Pod } from "../../src/kinds/mod.ts";
+import type { Bench } from "./bench.ts";
 import { type Name, NAMES, type Running, startJob } from "./contenders.ts";
 import { createPods, newNamespace, range } from "./fixtures.ts";
-import type { Bench } from "./main.ts";
 
 /** How many pods the updates are spread over. */
 const UPDATED = 200;

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
 import { run } from "../control_plane/programs.ts";
 import { npmTool } from "../tools.ts";
-import type { Bench } from "./main.ts";
+import type { Bench } from "./bench.ts";
 
 const ONE_DELETE = {
   raw: `

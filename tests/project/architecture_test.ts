@@ -1,6 +1,6 @@
 import { assertEquals } from "@std/assert";
-import { ENTRIES, rootManifest } from "../../scripts/npm/manifest.mjs";
-import { readSource, SOURCES } from "./sources.ts";
+import { rootManifest } from "../../scripts/npm/manifest.mjs";
+import { circlesIn, filesIn, readFile, readSource, SOURCES } from "./sources.ts";
 
 const roomOf = (path) => path === "mod.ts" ? "main" : path.match(/^src\/([^/]+)\//)?.[1];
 const isPackage = (to) => !to.endsWith(".ts") && !to.startsWith("node:");
@@ -8,40 +8,65 @@ const packageOf = (to) => to.match(/^(@[^/]+\/)?[^/]+/)[0];
 
 /** The rooms that may touch files, processes, the environment and TLS. */
 const HOSTED = ["transport", "kubeconfig", "cli"];
-const LIBRARIES = ENTRIES.map(({ path }) => roomOf(path))
-  .filter((room) => room && !["fake", "cli"].includes(room));
+/** The rooms that reach the cluster only through the `Client` that they are given. */
+const USERS = ["discovery", "deletion", "manifests", "pods", "runtime"];
+/** The rooms with no door, whose files are imported directly. */
+const OPEN = ["base", "wire"];
 
-function mayImport(room, other) {
-  const below = {
-    base: [],
-    yaml: ["base"],
-    wire: ["base"],
-    kinds: ["wire"],
-    client: ["base", "wire"],
-    transport: ["base", "wire", "client"],
-    main: ["base", "wire", "client"],
-    fake: ["base", "yaml", "wire", "kinds"],
-  }[room] ?? ["base", "yaml", "wire", "client", "transport", "main", ...LIBRARIES];
-  // An entry that needs only `fetch` must not come to need Node through another.
-  return room === other ||
-    below.includes(other) && (HOSTED.includes(room) || !HOSTED.includes(other));
+const CORE = ["base", "wire", "client", "kinds", "main"];
+/** What each room may import. */
+const BELOW = {
+  base: [],
+  yaml: ["base"],
+  wire: ["base"],
+  client: ["base", "wire"],
+  kinds: ["wire"],
+  schemas: ["base", "wire", "kinds"],
+  main: ["base", "wire", "client"],
+  transport: ["base", "wire", "client"],
+  kubeconfig: ["base", "yaml", "wire", "client", "main", "transport"],
+  discovery: CORE,
+  deletion: [...CORE, "discovery"],
+  manifests: [...CORE, "yaml", "discovery", "deletion"],
+  pods: CORE,
+  runtime: CORE,
+  fake: ["base", "yaml", "wire", "kinds"],
+  cli: [...CORE, "yaml", "kubeconfig", ...USERS],
+};
+
+const isDoor = (path) => /^(src\/[^/]+\/)?(mod|internal)\.ts$/.test(path);
+
+function mayImport(room, to) {
+  if (to.startsWith("node:")) return HOSTED.includes(room);
+  if (isPackage(to)) return ["zod", "yaml"].includes(packageOf(to));
+  const other = roomOf(to);
+  if (other === room) return true;
+  return BELOW[room]?.includes(other) && (OPEN.includes(other) || isDoor(to));
 }
 
-function faults({ path, imports, uses }) {
+/** A symbol that any code can look up is a way round the doors. */
+function isDeclaredSymbol(path, { key, name }) {
+  const isForLogging = /^"(nodejs\.util\.inspect\.custom|Deno\.customInspect)"$/.test(key);
+  const isErrorBrand = path === "src/base/errors.ts";
+  const isUpgrade = roomOf(path) === "client" && name === "UPGRADE";
+  return isForLogging || isErrorBrand || isUpgrade;
+}
+
+function faults({ path, imports, uses, sharedSymbols }) {
   const room = roomOf(path);
-  const hosted = HOSTED.includes(room);
-  const wrongImports = imports.filter((to) => {
-    if (to.startsWith("node:")) return !hosted;
-    return isPackage(to) ? !["zod", "yaml"].includes(packageOf(to)) : !mayImport(room, roomOf(to));
-  });
   const banned = [
     ...["Deno", "eval", "Function()", "import.meta", "top-level await", "Object.hasOwn"],
-    ...(hosted ? [] : ["process", "Buffer", "require", "Bun"]),
+    ...(HOSTED.includes(room) ? [] : ["process", "Buffer", "require", "Bun"]),
     ...(room === "wire" ? ["fetch"] : []),
+    ...(USERS.includes(room) ? ["createClient", "createClientWith", "globalThis.fetch"] : []),
+    ...(["client", "pods"].includes(room) ? [] : ["UPGRADE"]),
+    ...(path.endsWith("/internal.ts") ? ["export *"] : []),
   ];
   return [
-    ...wrongImports.map((to) => `${path} imports ${to}`),
+    ...imports.filter((to) => !mayImport(room, to)).map((to) => `${path} imports ${to}`),
     ...banned.filter((name) => uses.has(name)).map((name) => `${path} uses ${name}`),
+    ...sharedSymbols.filter((symbol) => !isDeclaredSymbol(path, symbol))
+      .map(({ key }) => `${path} shares the symbol ${key}`),
   ];
 }
 
@@ -54,7 +79,7 @@ function reachedFrom(start) {
   return [...reached];
 }
 
-Deno.test("imports go one way, and only kubeconfig and cli touch the host", () => {
+Deno.test("imports go downwards and through doors, and only three rooms touch the host", () => {
   assertEquals(SOURCES.flatMap(faults), []);
 });
 
@@ -68,6 +93,19 @@ Deno.test("no two rooms import each other, however indirectly", () => {
     return reached.has(room);
   });
   assertEquals(circular, []);
+});
+
+Deno.test("no files import each other, however indirectly", () => {
+  assertEquals(circlesIn([...SOURCES, ...filesIn("scripts").map(readFile)]), []);
+});
+
+Deno.test("a circle is found, though it passes through a type", () => {
+  const files = Object.entries({
+    "a.ts": `import "./b.ts"; import "./c.ts";`,
+    "b.ts": `export * from "./c.ts";`,
+    "c.ts": `import type { B } from "./b.ts";`,
+  }).map(([path, text]) => readSource(path, text));
+  assertEquals(circlesIn(files), ["b.ts -> c.ts -> b.ts"]);
 });
 
 Deno.test("the main entry loads no package but zod, and no YAML reader", () => {
@@ -90,6 +128,16 @@ Deno.test("each kind of fault is found", () => {
       ["src/pods/a.ts", `import "../cli/mod.ts";`, "imports src/cli/mod.ts"],
       ["src/pods/a.ts", `import "../kubeconfig/mod.ts";`, "imports src/kubeconfig/mod.ts"],
       ["src/pods/a.ts", `import "../../tests/a.ts";`, "imports tests/a.ts"],
+      ["src/pods/a.ts", `import "../client/send.ts";`, "imports src/client/send.ts"],
+      ["src/cli/a.ts", `import "../deletion/plan/mod.ts";`, "imports src/deletion/plan/mod.ts"],
+      ["src/deletion/a.ts", `import "../manifests/mod.ts";`, "imports src/manifests/mod.ts"],
+      ["src/transport/a.ts", `import "../kubeconfig/mod.ts";`, "imports src/kubeconfig/mod.ts"],
+      ["src/unknown/a.ts", `import "../base/json.ts";`, "imports src/base/json.ts"],
+      ["src/client/internal.ts", `export * from "./send.ts";`, "uses export *"],
+      ["src/client/a.ts", `const CONFIG = Symbol.for("a");`, `shares the symbol "a"`],
+      ["src/pods/a.ts", `const UPGRADE = Symbol.for("a");`, `shares the symbol "a"`],
+      ["src/deletion/a.ts", `kube.request("/", { [UPGRADE]: f });`, "uses UPGRADE"],
+      ["src/runtime/a.ts", `createClient(kube);`, "uses createClient"],
       ["src/client/a.ts", `import "node:fs";`, "imports node:fs"],
       ["src/cli/a.ts", `import "left-pad";`, "imports left-pad"],
       ["src/cli/a.ts", `Deno.exit();`, "uses Deno"],

@@ -13,7 +13,8 @@ const isMemberName = (node) =>
 
 /**
  * What a file asks of its surroundings: `imports` (a package, or a path from the root) and `uses`
- * (undeclared names, `a.b`, `a()`, `import.meta` and `top-level await`).
+ * (undeclared names, `a.b`, `a()`, `import.meta`, `export *` and `top-level await`).
+ * `sharedSymbols` has the `key` of each `Symbol.for`, and the `name` of the variable that holds it.
  */
 export function readSource(path, text) {
   const file = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
@@ -21,7 +22,12 @@ export function readSource(path, text) {
     .map(({ fileName: to }) => to.startsWith(".") ? posix.join(path, "..", to) : to);
   const uses = new Set();
   const declared = new Set();
+  const sharedSymbols = [];
   (function visit(node) {
+    if (ts.isCallExpression(node) && node.expression.getText() === "Symbol.for") {
+      sharedSymbols.push({ key: node.arguments[0].getText(), name: node.parent.name?.getText() });
+    }
+    if (ts.isExportDeclaration(node) && !node.exportClause) uses.add("export *");
     if (ts.isIdentifier(node)) {
       const { parent } = node;
       const declares = ts.isVariableDeclaration(parent) || ts.isParameter(parent) ||
@@ -37,12 +43,32 @@ export function readSource(path, text) {
     node.forEachChild(visit);
   })(file);
   for (const name of declared) uses.delete(name);
-  return { path, imports, uses };
+  return { path, imports, uses, sharedSymbols };
 }
 
+/** The paths, from the root, of the programs in a folder. */
+export const filesIn = (folder) =>
+  readdirSync(join(ROOT, folder), { recursive: true })
+    .map((name) => `${folder}/${name.replaceAll("\\", "/")}`)
+    .filter((path) => /\.(ts|mjs)$/.test(path));
+
+export const readFile = (path) => readSource(path, readFileSync(join(ROOT, path), "utf8"));
+
 /** The published source files. */
-export const SOURCES = readdirSync(join(ROOT, "src"), { recursive: true })
-  .map((name) => `src/${name.replaceAll("\\", "/")}`)
-  .filter((path) => path.endsWith(".ts"))
-  .concat("mod.ts")
-  .map((path) => readSource(path, readFileSync(join(ROOT, path), "utf8")));
+export const SOURCES = [...filesIn("src"), "mod.ts"].map(readFile);
+
+/** Each circle of imports among these files, those of types too, as `a -> b -> a`. */
+export function circlesIn(files) {
+  const importsOf = new Map(files.map(({ path, imports }) => [path, new Set(imports)]));
+  const [circles, done] = [[], new Set()];
+  function visit(path, trail) {
+    if (trail.includes(path)) {
+      circles.push([...trail.slice(trail.indexOf(path)), path].join(" -> "));
+    } else if (!done.has(path)) {
+      for (const next of importsOf.get(path) ?? []) visit(next, [...trail, path]);
+      done.add(path);
+    }
+  }
+  for (const { path } of files) visit(path, []);
+  return circles;
+}

@@ -25,10 +25,11 @@ export async function eventually(probe, timeoutMs = 60_000) {
 
 /**
  * What a case gets: the cluster's `kube`, `options` (for `createClient`) and `version`, and
- * `minor`, a fresh namespace `ns`, `api(resource)` in it, and `clientWith(moreOptions)`.
+ * `minor`, a fresh namespace `ns`, `api(resource)` in it, and `clientWith(moreOptions)`, which
+ * calls the cluster's `makeClient` if it has one.
  */
 export async function caseContext(cluster) {
-  const { kube, options, version } = cluster;
+  const { kube, options, version, makeClient = createClient } = cluster;
   const ns = randomName("test");
   await kube.api(Namespace).create({ metadata: { name: ns } });
   return {
@@ -36,7 +37,7 @@ export async function caseContext(cluster) {
     ns,
     minor: Number(version.split(".")[1]),
     api: (resource) => resource.namespaced ? kube.api(resource, ns) : kube.api(resource),
-    clientWith: (more) => createClient({ ...options, namespace: ns, ...more }),
+    clientWith: (more) => makeClient({ ...options, namespace: ns, ...more }),
   };
 }
 
