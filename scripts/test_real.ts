@@ -6,7 +6,7 @@ for (const version of Deno.args.length ? Deno.args : ["1.20.3", "1.25.3", NEWEST
   console.log(`\nKubernetes ${version}`);
   const folders = version === NEWEST ? ["tests/conformance", "tests/live"] : ["tests/conformance"];
   const { code } = await new Deno.Command(Deno.execPath(), {
-    args: ["task", "run-tests", ...folders],
+    args: ["task", "run-tests", "--parallel", ...folders],
     env: { KUBEFETCH_SERVER: version },
   }).spawn().status;
   if (code) Deno.exit(code);
