@@ -14,7 +14,7 @@ const MAPS = "/api/v1/namespaces/bench/configmaps";
 const CASCADES: Record<string, { path: string; ownerOf(index: number): number }> = {
   "background, one owner": { path: `${MAPS}/m0`, ownerOf: () => 0 },
   "background, a chain": { path: `${MAPS}/m0`, ownerOf: (index) => index - 1 },
-  "foreground, a tree of tens": {
+  "foreground, ten dependents each": {
     path: `${MAPS}/m0?propagationPolicy=Foreground`,
     ownerOf: (index) => Math.floor((index - 1) / 10),
   },
@@ -79,7 +79,7 @@ else if (job) {
       figure(later)
     } ms\n`,
   );
-  console.log("| cascade | 10,000 objects | 100,000 objects | ratio |\n| --- | --- | --- | --- |");
+  console.log("| Cascade | 10,000 objects | 100,000 objects | Ratio |\n| --- | --- | --- | --- |");
   let missed = first >= 5;
   for (const name in CASCADES) {
     const [small, large] = await sample(name);

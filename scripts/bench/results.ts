@@ -45,7 +45,7 @@ function cell({ samples, relative }: Row, name: Name): string {
   const half = (Math.max(...own) - Math.min(...own)) / 2;
   const text = figure(middle) + (own.length > 1 ? ` ±${Math.round(half / middle * 100)}%` : "");
   if (!relative || name === "raw" || !samples.raw) return text;
-  return `**${(middle / median(samples.raw)).toFixed(2)}×** ${text}`;
+  return `${text}, ${(middle / median(samples.raw)).toFixed(2)}×`;
 }
 
 /** A Markdown table of medians, each with half the range of its samples. */

@@ -34,7 +34,7 @@ async function measure(
       const [name, { child, cost }] = watchers.shift()!;
       child.kill("SIGCONT");
       const rate = count / (await cost).cpuMs * 1000;
-      results.add({ title, unit: "for each CPU second", relative: true }, name, rate);
+      results.add({ title, unit: "per CPU second", relative: true }, name, rate);
     }
   } finally {
     for (const [, { child, cost }] of watchers) {

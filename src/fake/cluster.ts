@@ -69,6 +69,19 @@ function controlPlane(state: State): Controller[] {
 /**
  * Starts a cluster in memory that deletes as a real one does. Its controllers have done their work
  * by the time a request is answered, and it needs no cleaning up.
+ *
+ * @example
+ * ```ts
+ * import { createClient } from "@kubefetch/client";
+ * import { createFakeCluster } from "@kubefetch/client/fake";
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ *
+ * const fake = createFakeCluster({
+ *   objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" } }],
+ * });
+ * const kube = createClient({ server: fake.server, fetch: fake.fetch });
+ * console.log((await kube.api(ConfigMap).delete("settings")).state); // "gone"
+ * ```
  */
 export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster {
   checkOptions("createFakeCluster", options, RULES);

@@ -86,6 +86,18 @@ function ownerKeys(resource: Resource, child: KubeObject | undefined): string[] 
  * - An object that fails the schema is reported, and is not reconciled until it is valid again.
  * - On abort, no more reconciles start, the signals of the running ones abort, and the promise
  *   resolves when they have all ended. It rejects only if a first list is refused.
+ *
+ * @example
+ * ```ts
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { runController } from "@kubefetch/client/runtime";
+ *
+ * await runController((await connect()).api(ConfigMap), {
+ *   signal: AbortSignal.timeout(60_000),
+ *   reconcile: (map) => console.log(map.metadata.name, map.data),
+ * });
+ * ```
  */
 export async function runController<T extends KubeObject>(
   api: Api<T>,

@@ -93,6 +93,24 @@ async function settle<T extends KubeObject>(
  *
  * It assumes that nobody else uses `name`, and that the calls for one object come one at a time and
  * never with an older form than before, as they do in `runController`.
+ *
+ * @example
+ * ```ts
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { runController, withFinalizer } from "@kubefetch/client/runtime";
+ *
+ * const maps = (await connect()).api(ConfigMap);
+ * await runController(maps, {
+ *   labelSelector: "bucket",
+ *   signal: AbortSignal.timeout(60_000),
+ *   reconcile: (map) =>
+ *     withFinalizer(maps, map, "example.com/bucket", {
+ *       apply: ({ metadata }) => console.log("Create the bucket", metadata.uid),
+ *       cleanup: ({ metadata }) => console.log("Remove the bucket", metadata.uid),
+ *     }),
+ * });
+ * ```
  */
 export async function withFinalizer<T extends KubeObject, Result = void, Cleaned = void>(
   api: Api<T>,

@@ -69,6 +69,19 @@ const MAX_RESTART_DELAY_MS = 30_000;
  * - A refusal of the first list, such as a 403 or a missing CRD, rejects `synced` and ends the
  *   informer. Every other failure is reported and retried, so the cache never goes stale in silence.
  * - Memory follows the number of live objects, not of events.
+ *
+ * @example
+ * ```ts
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { createInformer } from "@kubefetch/client/runtime";
+ *
+ * const informer = createInformer((await connect()).api(ConfigMap));
+ * informer.subscribe(({ type, object }) => console.log(type, object.metadata.name));
+ * await informer.synced;
+ * console.log(informer.list().length);
+ * await informer.stop();
+ * ```
  */
 export function createInformer<T extends KubeObject>(
   api: Api<T>,

@@ -157,6 +157,15 @@ async function hold(election: Election, since: number, term: AbortController): P
  * - A refusal of the first try, such as a 403, is thrown. Other failures are reported and retried.
  *
  * `work` may be written as `(signal) =>` or as `({ signal }) =>`.
+ *
+ * @example
+ * ```ts
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { runAsLeader } from "@kubefetch/client/runtime";
+ *
+ * const options = { name: "report", identity: crypto.randomUUID() };
+ * await runAsLeader(await connect(), options, () => console.log("One replica at a time is here"));
+ * ```
  */
 export async function runAsLeader<Result>(
   kube: Client,

@@ -10,7 +10,8 @@ export {
   type ReconcileResult,
   runController,
 } from "./controller.ts";
+export type { OnError } from "./failures.ts";
 export { type FinalizerOptions, withFinalizer } from "./finalizer.ts";
 export { createInformer, type Informer, type InformerOptions } from "./informer.ts";
 export { type LeaderOptions, LeaseLostError, runAsLeader } from "./leader.ts";
-export type { InformerEvent } from "./store.ts";
+export type { Indexer, InformerEvent } from "./store.ts";
