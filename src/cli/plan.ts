@@ -1,62 +1,120 @@
-import { indexBy, label } from "../deletion/entry.ts";
+import { indexBy, label } from "../deletion/internal.ts";
 import { unchecked } from "../deletion/inquiry.ts";
-import type { DeletionPlan, ObjectRef } from "../deletion/types.ts";
-import type { Question } from "./arguments.ts";
+import type { CombinedPlan, DeletionPlan, ObjectRef, PlanNote } from "../deletion/mod.ts";
+import type { PropagationPolicy } from "../wire/delete_options.ts";
 import { abridged, type Branch, counted, drawn } from "./text.ts";
 
+/** What the command line says about a plan. */
+interface PlanView {
+  full?: boolean;
+  propagationPolicy?: PropagationPolicy;
+}
+
 const leaf = (line: string): Branch => ({ lines: [line], children: [] });
+const cascadeFlag = (policy: PropagationPolicy): string => `--cascade=${policy.toLowerCase()}`;
+const moreOf = (cut: unknown[], kind: string): string =>
+  `and ${cut.length} more of the kind ${kind}`;
 
-/** The lines of `kubefetch plan`, for an object that exists. */
-export function planLines(
-  plan: DeletionPlan,
-  { full, propagationPolicy: asked }: Pick<Question, "full" | "propagationPolicy">,
-): string[] {
-  const { deleted: [root, ...others], orphaned, kept, warnings, parents } = plan;
-  const most = full ? Infinity : 5;
-  const byParent = indexBy(others, ({ uid }) => [parents[uid]]);
+function section(heading: string, branches: Branch[]): string[] {
+  return branches.length ? ["", heading, ...drawn(branches)] : [];
+}
+
+function combined(plan: DeletionPlan | CombinedPlan): CombinedPlan {
+  if ("targets" in plan) return plan;
+  const { deleted, propagationPolicy } = plan;
+  const targets = deleted.slice(0, 1).map((object) => ({ object, propagationPolicy }));
+  return { ...plan, targets, absent: [] };
+}
+
+/** Makes the function that draws some objects, each with all that goes with it. */
+function treesOf(
+  { deleted, parents }: CombinedPlan,
+  most: number,
+): (refs: ObjectRef[]) => Branch[] {
+  const byParent = indexBy(deleted, ({ uid }) => uid in parents ? [parents[uid]] : []);
+  const childrenOf = ({ uid }: ObjectRef): ObjectRef[] => byParent.get(uid) ?? [];
   const below = (refs: ObjectRef[]): number =>
-    refs.reduce(
-      (sum, { uid }) => sum + (byParent.get(uid)?.length ?? 0) + below(byParent.get(uid) ?? []),
-      0,
-    );
-
-  const branches = (refs: ObjectRef[] = []): Branch[] =>
+    refs.reduce((sum, ref) => sum + childrenOf(ref).length + below(childrenOf(ref)), 0);
+  const trees = (refs: ObjectRef[]): Branch[] =>
     abridged(refs, most, {
       likeness: ({ kind }) => kind,
-      branch: (ref) => ({ lines: [label(ref)], children: branches(byParent.get(ref.uid)) }),
+      branch: (ref) => ({ lines: [label(ref)], children: trees(childrenOf(ref)) }),
       rest: (cut) =>
-        `and ${cut.length} more of the kind ${cut[0].kind}` +
+        moreOf(cut, cut[0].kind) +
         (below(cut) ? `, with ${counted(below(cut), "object")} below them` : ""),
     });
-  const section = (heading: string, branches: Branch[]): string[] =>
-    branches.length ? ["", heading, ...drawn(branches)] : [];
+  return trees;
+}
 
-  const policy = plan.propagationPolicy.toLowerCase();
-  const count = `${plan.unchecked.length ? "at least " : ""}${
-    counted(others.length + 1, "object")
-  }`;
-  const lines = [
-    `Deleting ${label(root)} (--cascade=${policy}) would remove ${count}`,
-    ...drawn([{ lines: [label(root)], children: branches(byParent.get(root.uid)) }]),
-    ...section(`It would orphan ${counted(orphaned.length, "object")}`, branches(orphaned)),
+function headline({ targets, deleted, warnings, unchecked }: CombinedPlan): string {
+  if (!targets.length) return "There is nothing to delete";
+  const what = targets.length === 1 ? label(targets[0].object) : counted(targets.length, "object");
+  const policies = new Set(targets.map(({ propagationPolicy }) => cascadeFlag(propagationPolicy)));
+  // A finalizer's controller, or a race, may take more than can be listed.
+  const open = unchecked.length ||
+    warnings.some(({ type }) => type === "finalizer" || type === "race");
+  const count = `${open ? "at least " : ""}${counted(deleted.length, "object")}`;
+  return `Deleting ${what} (${[...policies].join(", ")}) would remove ${count}`;
+}
+
+/** Says where the policy is not the one that was asked for, or that kubectl would send. */
+function policyLines({ targets }: CombinedPlan, most: number, asked?: PropagationPolicy): string[] {
+  const odd = targets.filter(({ propagationPolicy }) =>
+    propagationPolicy !== (asked ?? "Background")
+  );
+  if (!odd.length) return [];
+  const kubectl = "kubectl delete sends --cascade=background instead";
+  if (targets.length === 1) {
+    return asked
+      ? ["", `The server would ignore ${cascadeFlag(asked)} for this object.`]
+      : ["", `That is the API's default. ${kubectl}.`];
+  }
+  return section(
+    asked
+      ? `The server would ignore ${cascadeFlag(asked)} for these`
+      : `These have the API's default. ${kubectl}, which takes their dependents`,
+    abridged(odd, most, {
+      likeness: ({ object }) => object.kind,
+      branch: (one) => leaf(`${label(one.object)} (${cascadeFlag(one.propagationPolicy)})`),
+      rest: (cut) => moreOf(cut, cut[0].object.kind),
+    }),
+  );
+}
+
+/** The lines of `kubefetch plan`. */
+export function planLines(result: DeletionPlan | CombinedPlan, view: PlanView): string[] {
+  const plan = combined(result);
+  const { targets, orphaned, kept, warnings, absent } = plan;
+  const most = view.full ? Infinity : 5;
+  const trees = treesOf(plan, most);
+  const notes = (all: PlanNote[], likeness: (note: PlanNote) => string): Branch[] =>
+    abridged(all, most, {
+      likeness,
+      branch: ({ message }) => leaf(message),
+      rest: (cut) => moreOf(cut, cut[0].object.kind),
+    });
+  return [
+    headline(plan),
+    ...drawn(trees(targets.map(({ object }) => object))),
+    ...section(`It would orphan ${counted(orphaned.length, "object")}`, trees(orphaned)),
+    ...section("Kept by another owner", notes(kept, ({ object }) => object.kind)),
     ...section(
-      "Kept by another owner",
-      abridged(kept, most, {
-        likeness: ({ object }) => object.kind,
-        branch: ({ message }) => leaf(message),
-        rest: (cut) => `and ${cut.length} more of the kind ${cut[0].object.kind}`,
+      "Not there",
+      abridged(absent, most, {
+        likeness: ({ kind }) => kind,
+        branch: (ref) => leaf(label(ref)),
+        rest: (cut) => moreOf(cut, cut[0].kind),
       }),
     ),
-    ...section("Warnings", warnings.map(({ message }) => leaf(message))),
+    // Only warnings that differ in nothing but their object's name are counted instead.
+    ...section(
+      "Warnings",
+      notes(warnings, (w) => w.message.replace(label(w.object), w.object.kind)),
+    ),
     ...section(
       "Not checked, so more may go",
-      unchecked(plan.unchecked).map((b) => leaf(b.message)),
+      unchecked(plan.unchecked).map(({ message }) => leaf(message)),
     ),
+    ...policyLines(plan, most, view.propagationPolicy),
   ];
-  if (asked && asked !== plan.propagationPolicy) {
-    lines.push("", `The server would ignore --cascade=${asked.toLowerCase()} for this object.`);
-  } else if (!asked && policy === "orphan") {
-    lines.push("", "That is the API's default. kubectl delete sends --cascade=background instead.");
-  }
-  return lines;
 }

@@ -2,7 +2,7 @@ import { KubeError } from "../base/errors.ts";
 import type { Client } from "../client/mod.ts";
 import { label } from "../deletion/entry.ts";
 import { explainWithAge } from "../deletion/explain.ts";
-import { planDeletion } from "../deletion/plan.ts";
+import { planDeletion } from "../deletion/mod.ts";
 import { resolveResource } from "../discovery/mod.ts";
 import type { ConnectOptions } from "../kubeconfig/connect.ts";
 import { HELP, type Invocation, parseArguments, type Question } from "./arguments.ts";

@@ -5,13 +5,12 @@
  */
 
 export { explainDeletion, type ExplainOptions } from "./explain.ts";
-export { planDeletion, type PlanOptions } from "./plan.ts";
+export { planDeletion, planDeletions, type PlanOptions } from "./plan/plan.ts";
+export type { CombinedPlan, DeletionPlan, PlanNote, PlanWarningType } from "./plan/types.ts";
 export type {
   Blocker,
   DeletionExplanation,
-  DeletionPlan,
   DeletionTarget,
   ObjectRef,
-  PlanNote,
   Unchecked,
 } from "./types.ts";

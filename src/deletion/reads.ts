@@ -24,6 +24,12 @@ const item = z.object({
   }),
 });
 
+/** How much of which objects to read. */
+export interface Reading {
+  whole: boolean;
+  fieldSelector?: Record<string, string>;
+}
+
 /** Reading every kind draws deprecation warnings that the caller can do nothing about. */
 function onWarning(): void {}
 
@@ -66,12 +72,12 @@ export async function readOne(
 export async function readEach(
   kube: Client,
   scope: Scope,
-  { whole, signal }: { whole: boolean; signal?: AbortSignal },
+  { whole, fieldSelector, signal }: Reading & { signal?: AbortSignal },
   take: (object: KubeObject) => void,
 ): Promise<void> {
   const sent = sentTo(kube, scope);
   const api = kube.api(scope.resource, scope.namespace ?? { allNamespaces: true });
-  const options = { metadataOnly: !whole, onWarning, signal };
+  const options = { metadataOnly: !whole, fieldSelector, onWarning, signal };
   async function takeAll(objects: AsyncIterable<KubeObject> | KubeObject[]): Promise<void> {
     for await (const object of objects) {
       checked(item, sent, object);

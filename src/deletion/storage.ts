@@ -5,7 +5,9 @@ import type { KubeObject } from "../wire/types.ts";
 import { type Entry, entryOf, indexBy, kubectl, labelOf } from "./entry.ts";
 import { type Inquiry, overdue, unchecked, waitFor } from "./inquiry.ts";
 import type { Blocker } from "./types.ts";
-import { DESTRUCTIVE } from "./volumes.ts";
+
+/** The reclaim policies under which a volume's data goes with its claim. */
+export const DESTRUCTIVE: string[] = ["Delete", "Recycle"];
 
 async function usedBy(
   inquiry: Inquiry,

@@ -7,9 +7,9 @@ import { type Catalog, loadCatalog, preferred, resolveKind } from "../discovery/
 import type { DiscoveredResource } from "../discovery/mod.ts";
 import { hasCode } from "../wire/errors.ts";
 import type { Resource } from "../wire/resource.ts";
-import type { KubeObject } from "../wire/types.ts";
+import type { KubeObject, ObjectMeta } from "../wire/types.ts";
 import { type Entry, entryOf, fullName } from "./entry.ts";
-import { readEach, readOne } from "./reads.ts";
+import { readEach, type Reading, readOne } from "./reads.ts";
 import type { Unchecked } from "./types.ts";
 
 /** What was found, by uid, and what could not be read. */
@@ -83,12 +83,27 @@ export class Survey {
 
   /** The metadata of one kind, in a namespace or else everywhere. */
   list(resource: DiscoveredResource, namespace?: string): Promise<Found> {
-    return this.#collect(resource, namespace, false, ({ metadata }) => entryOf(resource, metadata));
+    return this.#collect(
+      resource,
+      namespace,
+      { whole: false },
+      ({ metadata }) => entryOf(resource, metadata),
+    );
   }
 
   /** Whole objects, for the few kinds whose `spec` decides. */
   listWhole<T extends KubeObject>(resource: Resource<T>, namespace?: string): Promise<Found<T>> {
-    return this.#collect(resource, namespace, true, (object) => object as T);
+    return this.#collect(resource, namespace, { whole: true }, (object) => object as T);
+  }
+
+  /** All the metadata of the few objects that a field selector picks. */
+  select(
+    resource: Resource,
+    namespace: string | undefined,
+    fieldSelector: Record<string, string>,
+  ): Promise<Found<ObjectMeta>> {
+    const reading = { whole: false, fieldSelector };
+    return this.#collect(resource, namespace, reading, ({ metadata }) => metadata);
   }
 
   /** The metadata of many kinds. An object that two groups serve counts under the first. */
@@ -128,16 +143,16 @@ export class Survey {
   #collect<T>(
     resource: Resource,
     where: string | undefined,
-    whole: boolean,
+    reading: Reading,
     keep: (object: KubeObject) => T,
   ): Promise<Found<T>> {
     const { kube, signal } = this;
     const namespace = resource.namespaced ? where : undefined;
-    const key = JSON.stringify([resource.apiVersion, resource.plural, namespace, whole]);
+    const key = JSON.stringify([resource.apiVersion, resource.plural, namespace, reading]);
     return this.once(key, async () => {
       const items = new Map<string, T>();
       try {
-        await readEach(kube, { resource, namespace }, { whole, signal }, (object) => {
+        await readEach(kube, { resource, namespace }, { ...reading, signal }, (object) => {
           if (object.metadata.uid) items.set(object.metadata.uid, keep(object));
         });
       } catch (error) {

@@ -17,7 +17,8 @@ export interface Subject {
   now: number;
 }
 
-function namesOf(target: DeletionTarget): DraftMeta & { name: string } {
+/** The names in a target. It refuses those that would make a wrong path. */
+export function namesOf(target: DeletionTarget): DraftMeta & { name: string } {
   check("The object", target, OBJECT);
   checkKind(target);
   const names = "metadata" in target ? target.metadata : target;

@@ -1,4 +1,3 @@
-import type { PropagationPolicy } from "../wire/delete_options.ts";
 import type { DraftMeta } from "../wire/types.ts";
 
 /** Names one object. */
@@ -80,28 +79,4 @@ export interface DeletionExplanation {
   state: "live" | "terminating" | "gone";
   /** Empty unless the object is terminating. */
   blockers: Blocker[];
-}
-
-/** A remark on one object of a plan. */
-export interface PlanNote {
-  object: ObjectRef;
-  message: string;
-}
-
-/** What {@link planDeletion} gives. */
-export interface DeletionPlan {
-  /** The object itself, then all that goes with it. Empty if the object does not exist. */
-  deleted: ObjectRef[];
-  /** The dependents that an orphaning delete cuts loose. */
-  orphaned: ObjectRef[];
-  /** The dependents that stay because of another owner. */
-  kept: PlanNote[];
-  /** Data that would be destroyed, a delete that would hang, or an outcome that is a race. */
-  warnings: PlanNote[];
-  /** Where this is not empty, more may go than `deleted` shows. */
-  unchecked: Unchecked[];
-  /** The policy that would apply to the object. */
-  propagationPolicy: PropagationPolicy;
-  /** For each uid above but the first, the uid of the deleted object that brings it in. */
-  parents: Record<string, string>;
 }

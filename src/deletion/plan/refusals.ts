@@ -1,0 +1,90 @@
+// The deletes that the API server turns down by itself, and those that hurt the cluster itself.
+import { KubeError } from "../../base/errors.ts";
+import { SelfSubjectAccessReview } from "../../kinds/mod.ts";
+import { hasCode } from "../../wire/errors.ts";
+import { groupOf } from "../../wire/resource.ts";
+import { type Entry, fullName, isOf } from "../entry.ts";
+import type { Survey } from "../survey.ts";
+import type { Findings } from "./findings.ts";
+import type { Outcome } from "./outcome.ts";
+
+/** The objects that no one may delete, by the full name of their kind. */
+const PROTECTED = new Map([
+  ["namespaces", ["default", "kube-system", "kube-public"]],
+  ["priorityclasses.scheduling.k8s.io", ["system-cluster-critical", "system-node-critical"]],
+]);
+
+/** Whether this user may delete the object, or with no `name`, all of its kind around it. */
+function mayDelete(survey: Survey, entry: Entry, name?: string): Promise<boolean> {
+  const { apiVersion, plural: resource } = entry.resource;
+  // The server takes a Namespace to be in itself.
+  const namespace = isOf(entry, "namespaces") ? entry.name : entry.namespace;
+  const resourceAttributes = {
+    verb: "delete",
+    group: groupOf(apiVersion),
+    resource,
+    namespace,
+    name,
+  };
+  return survey.once(`may ${JSON.stringify(resourceAttributes)}`, async () => {
+    const { status } = await survey.kube.api(SelfSubjectAccessReview)
+      .create({ metadata: {}, spec: { resourceAttributes } }, { signal: survey.signal });
+    return !!status?.allowed;
+  });
+}
+
+async function warnOfPermissions(findings: Findings, targets: Entry[]): Promise<void> {
+  const { survey } = findings;
+  const { apiVersion, kind } = SelfSubjectAccessReview;
+  // A server with no such kind has no authorizer to ask.
+  if (!(await survey.catalog()).resources.some((one) => one.kind === kind)) return;
+  try {
+    for (const entry of targets) {
+      if (await mayDelete(survey, entry) || await mayDelete(survey, entry, entry.name)) continue;
+      findings.warn("refused", entry, "would be refused: this user may not delete it");
+    }
+  } catch (error) {
+    if (survey.signal?.aborted || !(error instanceof KubeError) || hasCode(error, 401)) throw error;
+    // Nor has one that does not implement it, such as the fake cluster.
+    if (hasCode(error, 501)) return;
+    findings.miss([{
+      apiVersion,
+      kind,
+      resource: fullName(SelfSubjectAccessReview),
+      forbidden: hasCode(error, 403),
+      message: `Could not ask whether this user may delete: ${error.message}`,
+    }]);
+  }
+}
+
+/** Whether the cluster itself runs on this object. */
+function isMachinery(entry: Entry): boolean {
+  if (isOf(entry, "namespaces")) return entry.name === "kube-node-lease";
+  if (isOf(entry, "services") && entry.namespace === "default") return entry.name === "kubernetes";
+  const { labels = {} } = entry;
+  return entry.namespace === "kube-system" || "kubernetes.io/bootstrapping" in labels ||
+    "kube-aggregator.kubernetes.io/automanaged" in labels;
+}
+
+/** Warns of each delete that the server would refuse, and of targets that the cluster runs on. */
+export async function warnOfRefusals(findings: Findings, outcome: Outcome): Promise<void> {
+  for (const [kind, names] of PROTECTED) {
+    for (const entry of outcome.of(kind).filter(({ name }) => names.includes(name))) {
+      findings.warn("refused", entry, "would be refused: the server lets no one delete it");
+    }
+  }
+  const targets = [...outcome.doomed.values()].filter(({ by }) => by === "user")
+    .map(({ entry }) => entry);
+  for (const entry of targets) {
+    if (!entry.resource.verbs.includes("delete")) {
+      findings.warn("refused", entry, "would be refused: the server cannot delete its kind");
+    } else if (isMachinery(entry)) {
+      findings.warn(
+        "breaks",
+        entry,
+        "is among the cluster's own objects, which it may need to run",
+      );
+    }
+  }
+  await warnOfPermissions(findings, targets);
+}

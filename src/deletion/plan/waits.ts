@@ -1,0 +1,133 @@
+// The deletes that Kubernetes' own controllers would leave unfinished.
+import { APIService, Namespace, Node, Pod, ResourceClaim } from "../../kinds/mod.ts";
+import { duration, type Entry, fullName, indexBy } from "../entry.ts";
+import { claimsOf } from "../storage.ts";
+import { type Findings, namespacesOf, someOf } from "./findings.ts";
+import { type Outcome, waits } from "./outcome.ts";
+import { hasEnded } from "./references.ts";
+
+/** What still counts as soon. */
+const SOON_MS = 5 * 60_000;
+
+/** Whether `entry` is deleted only once `first` has gone. */
+function goesAfter({ doomed }: Outcome, entry: Entry, first: Entry): boolean {
+  let fate = doomed.get(entry.uid);
+  while (fate?.parent && fate.parent.uid !== first.uid) fate = doomed.get(fate.parent.uid);
+  return fate?.by === "collector" && !waits(doomed.get(first.uid)!);
+}
+
+async function warnOfClaims(findings: Findings, outcome: Outcome): Promise<void> {
+  const claims = outcome.of("persistentvolumeclaims").filter(({ finalizers, namespace }) =>
+    finalizers.includes("kubernetes.io/pvc-protection") && !outcome.empties(namespace)
+  );
+  for (const [namespace, here] of indexBy(claims, ({ namespace }) => [namespace!])) {
+    const pods = await findings.whole(Pod, namespace, "a pod uses a claim");
+    const byClaim = indexBy(pods, ({ object }) => claimsOf(object));
+    for (const claim of here) {
+      const holders = (byClaim.get(claim.name) ?? []).map(({ entry }) => entry)
+        .filter((pod) => !outcome.takes(pod) || goesAfter(outcome, pod, claim));
+      if (!holders.length) continue;
+      findings.warn("hangs", claim, `would stay terminating while used by ${someOf(holders)}`);
+    }
+  }
+  for (const namespace of namespacesOf(outcome.of(fullName(ResourceClaim)))) {
+    for (const { entry, object } of await findings.whole(ResourceClaim, namespace)) {
+      const holder = object.status?.reservedFor?.find(({ uid }) =>
+        !outcome.takes({ uid, namespace })
+      );
+      if (!holder || !outcome.takes(entry)) continue;
+      const user = `${holder.resource}/${holder.name}`;
+      findings.warn("hangs", entry, `would stay terminating while reserved for ${user}`);
+    }
+  }
+}
+
+/** Why no kubelet would confirm that a pod of this node has stopped, if that is so. */
+async function nodeTrouble(findings: Findings, name: string): Promise<string | undefined> {
+  const { object, gap } = await findings.survey.get(Node, name);
+  findings.miss([gap], "a kubelet would stop the pods");
+  if (gap) return undefined;
+  if (!object) return "is gone";
+  const ready = object.status?.conditions?.find(({ type }) => type === "Ready");
+  return ready?.status === "True" ? undefined : "is not ready";
+}
+
+async function warnOfPods(findings: Findings, outcome: Outcome): Promise<void> {
+  // The pods of a node that goes are deleted by force.
+  const going = new Set(outcome.of("nodes").map(({ name }) => name));
+  for (const namespace of namespacesOf(outcome.of("pods"))) {
+    for (const { entry, object } of await findings.whole(Pod, namespace)) {
+      const { nodeName, terminationGracePeriodSeconds: grace = 30 } = object.spec ?? {};
+      const atOnce = !grace || hasEnded(object);
+      if (!outcome.takes(entry) || !nodeName || going.has(nodeName) || atOnce) continue;
+      const trouble = await nodeTrouble(findings, nodeName);
+      if (trouble) {
+        findings.warn("hangs", entry, `would stay terminating: its node ${nodeName} ${trouble}`);
+      } else if (grace * 1000 > SOON_MS) {
+        findings.warn("hangs", entry, `may take its grace period of ${duration(grace * 1000)}`);
+      }
+    }
+  }
+}
+
+/** The API groups that do not answer. The namespace controller does not finish without them. */
+async function silentGroups(findings: Findings): Promise<string[]> {
+  const broken = (await findings.survey.brokenGroups()).filter(({ forbidden }) => !forbidden);
+  const unavailable = (await findings.whole(APIService)).filter(({ object: { status } }) =>
+    status?.conditions?.some(({ type, status }) => type === "Available" && status === "False")
+  );
+  return [
+    ...new Set([
+      ...broken.map(({ apiVersion }) => apiVersion.split("/").reverse().join(".")),
+      ...unavailable.map(({ entry }) => entry.name),
+    ]),
+  ];
+}
+
+async function warnOfNamespaces(findings: Findings, outcome: Outcome): Promise<void> {
+  const namespaces = outcome.of("namespaces");
+  if (!namespaces.length) return;
+  const removed = outcome.of(fullName(APIService)).map(({ name }) => name);
+  const silent = (await silentGroups(findings)).filter((name) => !removed.includes(name));
+  for (const entry of namespaces) {
+    for (const name of silent) {
+      findings.warn(
+        "hangs",
+        entry,
+        `would stay terminating while APIService ${name} is unavailable`,
+      );
+    }
+    const { object, gap } = await findings.survey.get(Namespace, entry.name);
+    findings.miss([gap]);
+    const finalizers = object?.spec?.finalizers ?? [];
+    if (object && !finalizers.includes("kubernetes")) {
+      findings.warn(
+        "hangs",
+        entry,
+        "would not be emptied: its spec lacks the finalizer kubernetes",
+      );
+    }
+    for (const name of finalizers.filter((name) => name !== "kubernetes")) {
+      const text =
+        `has the finalizer ${name} in its spec: it stays until a controller removes that`;
+      findings.warn("finalizer", entry, text);
+    }
+  }
+}
+
+/** Warns of each object that would wait for a pod, a kubelet or an API group, or is stuck already. */
+export async function warnOfWaits(
+  findings: Findings,
+  outcome: Outcome,
+  now: number,
+): Promise<void> {
+  for (const { entry } of outcome.doomed.values()) {
+    const overdue = now - Date.parse(entry.deletionTimestamp ?? "");
+    if (overdue > SOON_MS) {
+      findings.warn("hangs", entry, `is stuck already: it was due to go ${duration(overdue)} ago`);
+    }
+  }
+  await warnOfClaims(findings, outcome);
+  await warnOfPods(findings, outcome);
+  await warnOfNamespaces(findings, outcome);
+}
