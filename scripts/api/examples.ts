@@ -1,4 +1,4 @@
-import ts from "typescript";
+import type ts from "typescript";
 import { type PublicApi, statementOf } from "./declarations.ts";
 
 /** The interfaces whose methods count as public functions. */
