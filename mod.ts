@@ -25,6 +25,7 @@ export {
   type ResponseHead,
   WaitTimeoutError,
 } from "./src/wire/errors.ts";
+export { parseQuantity } from "./src/wire/quantity.ts";
 export {
   type CustomObject,
   defineResource,
