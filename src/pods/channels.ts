@@ -1,11 +1,12 @@
 import { refuse, type Rule, show, SIZE } from "../base/check.ts";
 import { after, onAbort, sleep } from "../base/time.ts";
-import type { Config } from "../client/config.ts";
-import type { WebSocketLike } from "../client/mod.ts";
-import { responseError, type Sent, title } from "../wire/answer.ts";
+import type { Client, WebSocketLike } from "../client/mod.ts";
+import { responseError, title } from "../wire/answer.ts";
 import { NetworkError } from "../wire/errors.ts";
 import { Inbox } from "./inbox.ts";
+import { limitsOf } from "./limits.ts";
 import { openSocket, type SocketRequest } from "./open_socket.ts";
+import type { PodRequest } from "./target.ts";
 
 /** With this much unread or unsent, the other side is held back. */
 const WINDOW_BYTES = 2 ** 20;
@@ -38,8 +39,8 @@ export interface Protocol {
 export class Channels {
   /** Resolves when the connection has ended well, and rejects when it has not. */
   readonly ended: Promise<void>;
-  #config: Config;
-  #sent: Sent;
+  #kube: Client;
+  #sent: PodRequest;
   #socket?: WebSocketLike;
   #inboxes: Inbox[] = [];
   #over?: { failure?: { error: unknown } };
@@ -47,8 +48,8 @@ export class Channels {
   #forgetSignal?: () => void;
   #cancelRecheck?: () => void;
 
-  constructor(config: Config, sent: Sent) {
-    this.#config = config;
+  constructor(kube: Client, sent: PodRequest) {
+    this.#kube = kube;
     this.#sent = sent;
     this.ended = new Promise((resolve, reject) => {
       this.#settle = (failure) => failure ? reject(failure.error) : resolve();
@@ -94,7 +95,7 @@ export class Channels {
         }
       },
     };
-    await openSocket(this.#config, request).catch((error) => {
+    await openSocket(this.#kube, request).catch((error) => {
       this.end({ error });
       throw error;
     });
@@ -171,7 +172,7 @@ export class Channels {
    */
   #regulate(): void {
     if (this.#over) return;
-    const { maxResponseBytes } = this.#config;
+    const { maxResponseBytes } = limitsOf(this.#kube);
     if (this.#inboxes.some(({ unread }) => unread > maxResponseBytes)) {
       const problem = `has more unread output than maxResponseBytes (${maxResponseBytes})`;
       return this.end({ error: responseError(this.#sent, problem) });

@@ -1,13 +1,14 @@
 import { BOOLEAN, check, checkOptions, COUNT, FUNCTION, NAME, POSITIVE } from "../base/check.ts";
 import { brand, KubeError } from "../base/errors.ts";
-import { configOf } from "../client/client.ts";
+import { checkClient } from "../client/internal.ts";
 import type { Client } from "../client/mod.ts";
-import { Node, Pod } from "../kinds/mod.ts";
+import { DaemonSet, Node, Pod } from "../kinds/mod.ts";
 import { WaitTimeoutError } from "../wire/errors.ts";
 import { encodeSelectors, SELECTOR_RULES } from "../wire/selectors.ts";
 import type { Selector } from "../wire/types.ts";
-import { type DrainFilter, judge, overdue } from "./drain_filter.ts";
-import { type Departure, evictUntilGone } from "./evict_until_gone.ts";
+import type { Departure } from "./departure.ts";
+import { type DrainFilter, judge, overdueReason } from "./drain_filter.ts";
+import { evictUntilGone } from "./evict_until_gone.ts";
 
 /** What {@link drain} takes. */
 export interface DrainOptions extends DrainFilter {
@@ -82,9 +83,27 @@ function lines(problems: string[]): string {
   return [...problems.slice(0, MAX_NAMED), ...more].map((line) => `\n  ${line}`).join("");
 }
 
+/** A drain has only timed out if that is all that went wrong. */
+function failureOf(title: string, errors: KubeError[], pods: DrainProgress[]): KubeError {
+  const message = `${title}:${lines(errors.map((error) => error.message))}`;
+  const cause = errors.find((error) => !(error instanceof WaitTimeoutError));
+  if (cause) return new DrainError(message, { pods, cause });
+  const [first] = errors as WaitTimeoutError[];
+  return new WaitTimeoutError(message, { last: first.last, cause: first.cause });
+}
+
 /**
  * Cordons a node, evicts its pods and waits until they are gone, as `kubectl drain
  * --ignore-daemonsets` does. It keeps trying while a disruption budget refuses.
+ *
+ * @example
+ * ```ts
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { drain } from "@kubefetch/client/pods";
+ *
+ * const { evicted } = await drain(await connect(), "node-1", { deleteEmptyDirData: true });
+ * console.log(evicted.map(({ name }) => name));
+ * ```
  *
  * @throws {DrainError} before any eviction, if a pod needs `force` or `deleteEmptyDirData`; or,
  * once the other pods are gone, if an eviction failed.
@@ -95,7 +114,7 @@ export async function drain(
   nodeName: string,
   options: DrainOptions = {},
 ): Promise<DrainResult> {
-  const config = configOf(kube);
+  checkClient(kube);
   check("The node's name", nodeName, NAME);
   checkOptions("drain", options, RULES);
   const { podSelector: labelSelector, dryRun = false, onProgress, signal } = options;
@@ -113,18 +132,21 @@ export async function drain(
   const inState = (...states: string[]): DrainProgress[] =>
     [...pods.values()].filter(({ state }) => states.includes(state));
   function report({ address }: Departure, state: DrainProgress["state"], message?: string): void {
-    const { namespace = "", name, uid } = address;
+    const { namespace, name, uid } = address;
     pods.set(uid, { namespace, name, uid, state, ...message && { message } });
     onProgress?.(pods.get(uid)!);
   }
 
+  const daemonSetExists = async (namespace: string, name: string): Promise<boolean> =>
+    await kube.api(DaemonSet, namespace).find(name, { signal }) !== undefined;
   const departures: Departure[] = [];
   const { items } = await kube.api(Pod, { allNamespaces: true }).list({ ...selectors, signal });
   for (const pod of items) {
-    const { namespace, name, uid } = pod.metadata;
+    const { namespace = "", name, uid } = pod.metadata;
     const departure = { address: { resource: Pod, namespace, name, uid } };
-    const { skip, refuse } = await judge(kube, pod, options);
-    if (skip || refuse) report(departure, skip ? "skipped" : "refused", skip ?? refuse);
+    const { skip, refuse } = await judge(pod, options, daemonSetExists);
+    if (skip) report(departure, "skipped", skip);
+    else if (refuse) report(departure, "refused", refuse);
     else departures.push(departure);
   }
   const refused = inState("refused").map((pod) => `${pod.namespace}/${pod.name}: ${pod.message}`);
@@ -133,23 +155,17 @@ export async function drain(
     throw new DrainError(message, { pods: [...pods.values()] });
   }
 
-  await evictUntilGone(config, departures, {
+  await evictUntilGone(kube, departures, {
     ...options,
-    onChange: (departure) => report(departure, departure.state!, departure.error?.message),
-    abandons(departure) {
-      const reason = departure.last && overdue(departure.last, options);
-      if (reason) report(departure, "skipped", reason);
-      return !!reason;
+    onChange(departure, state) {
+      const reason = state === "skipped" ? overdueReason(options) : departure.error?.message;
+      report(departure, state, reason);
     },
   });
-  const errors = departures.filter(({ state }) => state === "failed").map(({ error }) => error!);
-  if (errors.length) {
-    const message = `${title}:${lines(errors.map((error) => error.message))}`;
-    const cause = errors.find((error) => !(error instanceof WaitTimeoutError));
-    if (cause) throw new DrainError(message, { pods: [...pods.values()], cause });
-    const [first] = errors as WaitTimeoutError[];
-    throw new WaitTimeoutError(message, { last: first.last, cause: first.cause });
-  }
+  const errors = departures.flatMap(({ state, error }) =>
+    state === "failed" && error ? [error] : []
+  );
+  if (errors.length) throw failureOf(title, errors, [...pods.values()]);
   const evicted = inState("gone", "terminating");
   return { evicted, skipped: inState("skipped"), blocked: inState("blocked"), dryRun };
 }

@@ -1,7 +1,6 @@
-import type { Client } from "../client/mod.ts";
-import { DaemonSet, type Pod } from "../kinds/mod.ts";
+import type { Pod } from "../kinds/mod.ts";
 import { groupOf } from "../wire/resource.ts";
-import type { KubeObject } from "../wire/types.ts";
+import type { KubeObject, OwnerReference } from "../wire/types.ts";
 
 /** Which pods a drain may evict. */
 export interface DrainFilter {
@@ -21,42 +20,53 @@ export interface Verdict {
   refuse?: string;
 }
 
-/** Why a pod is left where it is, if it should have gone long ago, as on a node that is down. */
-export function overdue({ metadata }: KubeObject, filter: DrainFilter): string | undefined {
-  const limit = filter.skipWaitForDeleteTimeoutSeconds;
-  const seconds = (Date.now() - Date.parse(metadata.deletionTimestamp ?? "")) / 1000;
-  return limit && seconds > limit ? `its grace period ended more than ${limit} s ago` : undefined;
+/** Why an overdue pod is left where it is. */
+export function overdueReason({ skipWaitForDeleteTimeoutSeconds: limit }: DrainFilter): string {
+  return `its grace period ended more than ${limit} s ago`;
 }
 
-/** Judges a pod by kubectl's rules, in kubectl's order. */
-export async function judge(
-  kube: Client,
-  pod: Pod,
-  filter: DrainFilter & { signal?: AbortSignal },
-): Promise<Verdict> {
-  const { force, deleteEmptyDirData, ignoreDaemonSets = true, signal } = filter;
-  const { namespace, annotations, ownerReferences } = pod.metadata;
-  const finished = pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
-  const controller = ownerReferences?.find((owner) => owner.controller);
-  const skip = overdue(pod, filter);
-  if (skip) return { skip };
+/** How long until a pod should have gone long ago, as on a node that is down. It may be negative. */
+export function msUntilOverdue(pod: KubeObject | undefined, filter: DrainFilter): number {
+  const limit = filter.skipWaitForDeleteTimeoutSeconds;
+  const graceEnd = pod?.metadata.deletionTimestamp;
+  if (!limit || !graceEnd) return Infinity;
+  return Date.parse(graceEnd) + limit * 1000 - Date.now();
+}
 
-  let managed = !!controller;
-  // The kind of the same name in another group is an ordinary controller.
-  const daemon = controller?.kind === "DaemonSet" && groupOf(controller.apiVersion) === "apps";
-  if (daemon && !finished) {
-    managed = !!await kube.api(DaemonSet, namespace!).find(controller.name, { signal });
-    if (managed && ignoreDaemonSets) return { skip: "a DaemonSet manages it" };
-    if (managed) return { refuse: "a DaemonSet manages it (leave out ignoreDaemonSets: false)" };
+/** The kind of the same name in another group is an ordinary controller. */
+function isDaemonSet({ kind, apiVersion }: OwnerReference): boolean {
+  return kind === "DaemonSet" && groupOf(apiVersion) === "apps";
+}
+
+/** Judges a pod by kubectl's rules, in kubectl's order. `exists` looks for a DaemonSet. */
+export async function judge(
+  pod: Pod,
+  filter: DrainFilter,
+  exists: (namespace: string, name: string) => Promise<boolean>,
+): Promise<Verdict> {
+  const { force, deleteEmptyDirData, ignoreDaemonSets = true } = filter;
+  const { namespace, annotations, ownerReferences } = pod.metadata;
+  if (msUntilOverdue(pod, filter) < 0) return { skip: overdueReason(filter) };
+
+  const isFinished = pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
+  const controller = ownerReferences?.find((owner) => owner.controller);
+  const isDaemon = controller !== undefined && isDaemonSet(controller);
+  if (isDaemon && !isFinished && await exists(namespace!, controller.name)) {
+    if (ignoreDaemonSets) return { skip: "a DaemonSet manages it" };
+    return { refuse: "a DaemonSet manages it (leave out ignoreDaemonSets: false)" };
   }
   if (annotations?.["kubernetes.io/config.mirror"] !== undefined) {
     return { skip: "it mirrors a static pod" };
   }
-  if (finished) return {};
-  const reasons = [
-    !managed && !force && "it has no controller to create it again (pass force: true)",
-    pod.spec?.volumes?.some((volume) => volume.emptyDir) && !deleteEmptyDirData &&
-    "its emptyDir data would be lost (pass deleteEmptyDirData: true)",
-  ];
-  return { refuse: reasons.filter(Boolean).join(", and ") || undefined };
+  if (isFinished) return {};
+
+  const reasons: string[] = [];
+  // A DaemonSet's pod gets this far only if its DaemonSet is gone.
+  if ((!controller || isDaemon) && !force) {
+    reasons.push("it has no controller to create it again (pass force: true)");
+  }
+  if (pod.spec?.volumes?.some((volume) => volume.emptyDir) && !deleteEmptyDirData) {
+    reasons.push("its emptyDir data would be lost (pass deleteEmptyDirData: true)");
+  }
+  return reasons.length ? { refuse: reasons.join(", and ") } : {};
 }

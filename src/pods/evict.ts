@@ -1,19 +1,16 @@
 import { BOOLEAN, checkOptions, COUNT, NAME } from "../base/check.ts";
-import { type Answer, refusals } from "../client/attempt.ts";
-import type { Config } from "../client/config.ts";
-import { receiptOf, statusIn } from "../client/delete.ts";
+import type { KubeError } from "../base/errors.ts";
 import type { Client, DeleteReceipt } from "../client/mod.ts";
-import { lookUp, readOf, refusal, tryLookUp } from "../client/objects.ts";
-import { isUncertain } from "../client/send.ts";
 import type { Pod } from "../kinds/mod.ts";
 import { DELETE_RULES } from "../wire/delete_options.ts";
 import { madeUpStatus } from "../wire/deletion.ts";
-import { type ApiError, hasCode, isNotFound } from "../wire/errors.ts";
-import type { ObjectAddress } from "../wire/paths.ts";
-import type { KubeObject, Status, Target } from "../wire/types.ts";
-import { requestEviction } from "./evict_request.ts";
-import { type Departure, evictUntilGone } from "./evict_until_gone.ts";
-import { podAddress } from "./target.ts";
+import { ApiError, isNotFound } from "../wire/errors.ts";
+import { ifSame, isReplaced, mayHaveActed } from "../wire/gone.ts";
+import type { Status, Target } from "../wire/types.ts";
+import type { Departure } from "./departure.ts";
+import { type EvictionAnswer, refusalOfPod, requestEviction } from "./evict_request.ts";
+import { evictUntilGone } from "./evict_until_gone.ts";
+import { findPod, type PodAddress, podAddress, tryFindPod } from "./target.ts";
 
 /** What {@link evict} takes. */
 export interface EvictOptions {
@@ -42,6 +39,8 @@ export interface EvictResult extends DeleteReceipt {
   uid: string | undefined;
 }
 
+type Outcome = Omit<EvictResult, "dryRun">;
+
 const RULES = {
   namespace: NAME,
   gracePeriodSeconds: COUNT,
@@ -50,22 +49,93 @@ const RULES = {
   wait: DELETE_RULES.wait,
 };
 
-/** Why the pod that was asked for is not the one that is there, if it is not. */
-function mismatch(
-  config: Config,
-  address: ObjectAddress,
-  now: KubeObject | undefined,
-): ApiError | undefined {
-  const sent = { ...readOf(config, address), method: "POST" };
-  if (!now) return refusal(sent, 404, "NotFound", "the pod does not exist");
-  if (now.metadata.uid === (address.uid ?? now.metadata.uid)) return undefined;
-  return refusal(sent, 409, "Conflict", `the pod has another UID than ${address.uid}`);
+/** Stands in for an answer where a look at the pod made the request needless. */
+function unasked(status: number): EvictionAnswer {
+  return { data: madeUpStatus(), warnings: [], response: { status, headers: new Headers() } };
+}
+
+function answerIn({ status, code, response, warnings = [] }: ApiError): EvictionAnswer {
+  return { data: status, warnings, response: response ?? unasked(code).response };
+}
+
+/** The outcome where a look shows that the pod is missing, or that another has its name. */
+function notThere(
+  kube: Client,
+  address: PodAddress,
+  successor: Pod | undefined,
+  { ignoreNotFound }: EvictOptions,
+): Outcome {
+  const status = successor
+    ? { code: 409, reason: "Conflict", message: `the pod has another UID than ${address.uid}` }
+    : { code: 404, reason: "NotFound", message: "the pod does not exist" };
+  const error = refusalOfPod(kube, address, status);
+  if (!ignoreNotFound) throw error;
+  return { state: "absent", uid: address.uid, ...answerIn(error) };
+}
+
+async function evictOnce(
+  kube: Client,
+  address: PodAddress,
+  options: EvictOptions,
+): Promise<Outcome> {
+  const { uid } = address;
+  const { gracePeriodSeconds, dryRun, ignoreNotFound, signal } = options;
+  if (uid) {
+    // The server charges a successor's eviction to its budget before it looks at the uid.
+    const now = await tryFindPod(kube, address, signal);
+    if (now !== "unknown" && !ifSame(now, uid)) {
+      return notThere(kube, address, now, options);
+    }
+  }
+  let wasLost = false;
+  const onRetry = (error: KubeError): void => {
+    if (!dryRun && mayHaveActed(error)) wasLost = true;
+  };
+  try {
+    const answer = await requestEviction(kube, address, {
+      gracePeriodSeconds,
+      dryRun,
+      signal,
+      onRetry,
+    });
+    return { state: "accepted", uid, ...answer };
+  } catch (error) {
+    const isMissing = error instanceof ApiError && (isNotFound(error) || isReplaced(error));
+    if (isMissing && wasLost) return { state: "gone", uid, ...answerIn(error) };
+    if (isMissing && ignoreNotFound) return { state: "absent", uid, ...answerIn(error) };
+    throw error;
+  }
+}
+
+async function evictAndWait(
+  kube: Client,
+  address: PodAddress,
+  options: EvictOptions,
+): Promise<Outcome> {
+  const { gracePeriodSeconds, wait, signal } = options;
+  const now = await findPod(kube, address, signal);
+  const uid = ifSame(now, address.uid)?.metadata.uid;
+  if (!uid) return notThere(kube, address, now, options);
+  const departure: Departure = { address: { ...address, uid } };
+  const timeoutMs = typeof wait === "object" ? wait.timeoutMs : undefined;
+  await evictUntilGone(kube, [departure], { gracePeriodSeconds, timeoutMs, signal });
+  if (departure.error) throw departure.error;
+  return { state: "gone", uid, ...departure.answer ?? unasked(200) };
 }
 
 /**
  * Asks for a pod's eviction, which is a delete that its disruption budget may refuse. Without
  * `wait`, a refusal is an `ApiError` with the code 429. Given an object with a uid, it never evicts
  * a successor of the same name.
+ *
+ * @example
+ * ```ts
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { evict } from "@kubefetch/client/pods";
+ *
+ * const { state } = await evict(await connect(), "web-0", { wait: true });
+ * console.log(state); // "gone"
+ * ```
  */
 export async function evict(
   kube: Client,
@@ -73,46 +143,8 @@ export async function evict(
   options: EvictOptions = {},
 ): Promise<EvictResult> {
   checkOptions("evict", options, RULES);
-  const { config, address } = podAddress(kube, pod, undefined, options);
-  const { dryRun = false, ignoreNotFound, wait } = options;
-  const waits = wait && !dryRun;
-
-  function result(state: EvictResult["state"], answer?: Answer, error?: ApiError): EvictResult {
-    const data = error?.status ?? (answer && statusIn(answer));
-    const response = { status: error?.code ?? 200, headers: new Headers() };
-    const receipt = answer ? receiptOf(answer, dryRun) : { dryRun, warnings: [], response };
-    return {
-      state,
-      data: data ?? madeUpStatus(),
-      uid: address.uid,
-      ...receipt,
-    };
-  }
-
-  let lost = false;
-  try {
-    if (waits || address.uid) {
-      // The server charges a successor's eviction to its budget before it looks at the uid.
-      const now = await (waits ? lookUp : tryLookUp)(config, address, options);
-      const error = now !== null && mismatch(config, address, now);
-      if (error) throw error;
-      address.uid ??= now?.metadata.uid;
-    }
-    if (!waits) {
-      const answer = await requestEviction(config, address, options, (error) => {
-        lost ||= !dryRun && isUncertain(error);
-      });
-      return result("accepted", answer);
-    }
-  } catch (error) {
-    const missing = isNotFound(error) || hasCode(error, 409) && /\bUID\b/.test(error.message);
-    if (!missing || !lost && !ignoreNotFound) throw error;
-    return result(lost ? "gone" : "absent", refusals.get(error), error);
-  }
-
-  const departure = { address } as Departure;
-  const { gracePeriodSeconds, signal } = options;
-  await evictUntilGone(config, [departure], { ...wait as object, gracePeriodSeconds, signal });
-  if (departure.error) throw departure.error;
-  return result("gone", departure.answer);
+  const address = podAddress(kube, pod, options);
+  const { dryRun = false, wait } = options;
+  const run = wait && !dryRun ? evictAndWait : evictOnce;
+  return { ...await run(kube, address, options), dryRun };
 }

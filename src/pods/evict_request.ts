@@ -1,56 +1,113 @@
-import type { Answer } from "../client/attempt.ts";
-import type { Config } from "../client/config.ts";
-import type { OnRetry } from "../client/mod.ts";
-import { readOf } from "../client/objects.ts";
-import { call } from "../client/send.ts";
+import { jsonOf } from "../client/internal.ts";
+import type { Client, DeleteReceipt, OnRetry } from "../client/mod.ts";
 import { apiError } from "../wire/answer.ts";
-import type { CommonDeleteOptions } from "../wire/delete_options.ts";
+import { readStatus } from "../wire/delete_answer.ts";
+import { madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, hasCode } from "../wire/errors.ts";
-import type { ObjectAddress } from "../wire/paths.ts";
+import type { Status } from "../wire/types.ts";
+import { parseWarnings } from "../wire/warnings.ts";
+import { type PodAddress, podRequest } from "./target.ts";
+
+/** How one eviction is asked for. */
+export interface EvictionOptions {
+  gracePeriodSeconds?: number;
+  dryRun?: boolean;
+  signal?: AbortSignal;
+  onRetry?: OnRetry;
+}
+
+/** What the server answered to an eviction. */
+export interface EvictionAnswer extends Omit<DeleteReceipt, "dryRun"> {
+  data: Status;
+}
 
 /** The clients whose server is older than 1.22, where `policy/v1` Eviction begins. */
-const betaOnly = new WeakSet<Config>();
+const betaOnly = new WeakSet<Client>();
 
 /** Whether a disruption budget said no. Old servers give no cause for one that is unprocessed. */
 export function isBudgetRefusal(error: unknown): error is ApiError & { code: 429 } {
   return hasCode(error, 429) && /disruption budget/.test(error.status.message ?? "");
 }
 
+function isVersionRefusal(error: unknown): boolean {
+  return hasCode(error, 400) && /Eviction.* version/.test(error.status.message ?? "");
+}
+
+/**
+ * A refusal at the pod's own URL, where `isNotFound` can tell that it is about the pod. `answer` is
+ * the refusal that it restates, if the server gave one.
+ */
+export function refusalOfPod(
+  kube: Client,
+  address: PodAddress,
+  status: Partial<Status> & { code: number },
+  answer?: ApiError,
+): ApiError {
+  const sent = podRequest(kube, address, { method: "POST" });
+  const details = { name: address.name, kind: "pods" };
+  const restated = madeUpStatus({ ...status, status: "Failure", details });
+  const { response, warnings } = answer ?? {};
+  return apiError(sent, status.code, restated, "", { response, warnings });
+}
+
+/** Whether a 404 names the pod or its namespace. It may name a budget that was just deleted. */
+function saysPodIsMissing({ status: { details } }: ApiError, address: PodAddress): boolean {
+  if (details?.kind === "namespaces") return details.name === address.namespace;
+  return details?.kind === "pods" && details.name === address.name;
+}
+
+async function post(
+  kube: Client,
+  address: PodAddress,
+  apiVersion: string,
+  { gracePeriodSeconds, dryRun = false, signal, onRetry }: EvictionOptions,
+): Promise<EvictionAnswer> {
+  const { name, namespace, uid } = address;
+  const request = podRequest(kube, { ...address, subresource: "eviction" }, {
+    method: "POST",
+    writes: !dryRun,
+    query: { dryRun: dryRun ? "All" : undefined },
+  });
+  const deleteOptions = {
+    gracePeriodSeconds,
+    dryRun: dryRun ? ["All"] : undefined,
+    preconditions: uid ? { uid } : undefined,
+  };
+  const metadata = { name, namespace };
+  const response = await kube.request(request.path, {
+    method: "POST",
+    body: JSON.stringify({ apiVersion, kind: "Eviction", metadata, deleteOptions }),
+    label: request.label,
+    buffer: true,
+    // Without a uid, a second copy could hit a successor.
+    idempotent: uid !== undefined || dryRun,
+    onRetry,
+    signal,
+  });
+  const { status, headers } = response;
+  return {
+    data: readStatus(request, await jsonOf(response, request)),
+    warnings: parseWarnings(headers.get("warning")),
+    response: { status, headers },
+  };
+}
+
 /** Asks for one eviction. The address's uid is its precondition. */
 export async function requestEviction(
-  config: Config,
-  address: ObjectAddress,
-  options: CommonDeleteOptions,
-  onRetry?: OnRetry,
-): Promise<Answer> {
-  const { name, namespace, uid } = address;
-  const { gracePeriodSeconds, signal } = options;
-  const dryRun = options.dryRun ? "All" : undefined;
-  const beta = betaOnly.has(config);
-  const body = JSON.stringify({
-    apiVersion: beta ? "policy/v1beta1" : "policy/v1",
-    kind: "Eviction",
-    metadata: { name, namespace },
-    deleteOptions: {
-      gracePeriodSeconds,
-      dryRun: dryRun && [dryRun],
-      preconditions: uid && { uid },
-    },
-  });
+  kube: Client,
+  address: PodAddress,
+  options: EvictionOptions,
+): Promise<EvictionAnswer> {
+  const isBeta = betaOnly.has(kube);
   try {
-    // Without a uid, a second copy could hit a successor.
-    const what = { query: { dryRun }, body, signal, onRetry, repeatable: !!(uid || dryRun) };
-    return await call(config, "POST", { ...address, subresource: "eviction" }, what);
+    return await post(kube, address, isBeta ? "policy/v1beta1" : "policy/v1", options);
   } catch (error) {
-    if (hasCode(error, 400) && /Eviction.* version/.test(error.status.message ?? "")) {
-      if (beta) throw error;
-      betaOnly.add(config);
-      return await requestEviction(config, address, options, onRetry);
+    if (isVersionRefusal(error) && !isBeta) {
+      betaOnly.add(kube);
+      return await requestEviction(kube, address, options);
     }
-    if (hasCode(error, 404) && error.status.details?.name) {
-      // Said of the pod itself, so that `isNotFound` holds, also where its namespace is missing.
-      const status = { ...error.status, details: { name, kind: "pods" } };
-      throw apiError({ ...readOf(config, address), method: "POST" }, 404, status);
+    if (hasCode(error, 404) && saysPodIsMissing(error, address)) {
+      throw refusalOfPod(kube, address, { ...error.status, code: 404 }, error);
     }
     if (isBudgetRefusal(error)) {
       for (const cause of error.status.details?.causes ?? []) error.message += ` ${cause.message}`;

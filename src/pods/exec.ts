@@ -4,16 +4,18 @@ import { KubeError } from "../base/errors.ts";
 import { after } from "../base/time.ts";
 import type { Client } from "../client/mod.ts";
 import { title } from "../wire/answer.ts";
-import { pathOf } from "../wire/paths.ts";
 import type { Target } from "../wire/types.ts";
 import { Channels, MAX_STATUS_BYTES, UINT16, V4 } from "./channels.ts";
+import { type ContainerOptions, inContainer } from "./container.ts";
+import { deferErrors, type ExecInput, feed, INPUT } from "./exec_input.ts";
 import { exitCodeOf } from "./exit_status.ts";
-import { containerOf, type ContainerOptions, podAddress } from "./target.ts";
+import { limitsOf } from "./limits.ts";
+import { type PodAddress, podAddress, podRequest } from "./target.ts";
 
 /** What {@link exec} takes. */
 export interface ExecOptions extends ContainerOptions {
   /** The command's input, or `true` to write it to the result's `stdin`. By default it has none. */
-  stdin?: boolean | string | Uint8Array | ReadableStream<Uint8Array | string>;
+  stdin?: boolean | ExecInput;
   /** Gives the command a terminal, which puts all its output on `stdout`. */
   tty?: boolean;
 }
@@ -41,31 +43,6 @@ const ARGV: Rule = [
     Array.isArray(argv) && !!argv[0] &&
     [...argv].every((word) => typeof word === "string" && !/[\0\p{Cs}]/u.test(word)),
 ];
-const INPUT: Rule = [
-  "true, a string, a Uint8Array, or a ReadableStream that has no reader",
-  (input) =>
-    typeof input === "boolean" || typeof input === "string" || input instanceof Uint8Array ||
-    input instanceof ReadableStream && !input.locked,
-];
-
-/** Sends all of `input`. A command need not read it to the end, but it must not get half of it as whole. */
-async function feed(
-  input: Exclude<ExecOptions["stdin"], boolean | undefined>,
-  stdin: ExecProcess["stdin"],
-  channels: Channels,
-): Promise<void> {
-  const reader = (input instanceof ReadableStream ? input : new Blob([input as string]).stream())
-    .getReader();
-  const cancel = (): Promise<void> => reader.cancel().catch(() => {});
-  channels.ended.then(cancel, cancel);
-  const writer = stdin.getWriter();
-  try {
-    for (let read; !(read = await reader.read()).done;) await writer.write(read.value);
-    await writer.close();
-  } catch (error) {
-    channels.end({ error });
-  }
-}
 
 /**
  * Runs a command in a container, never through a shell, and resolves once it is connected.
@@ -73,6 +50,15 @@ async function feed(
  * A connection that is cut before the exit status is an error, never success, and the command is
  * not run again. Output may be read during the run or after it; unread output is kept up to the
  * client's `maxResponseBytes`. Aborting closes the connection, which need not stop the command.
+ *
+ * @example
+ * ```ts
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { exec } from "@kubefetch/client/pods";
+ *
+ * const { stdout, exitCode } = await exec(await connect(), "web", ["ls", "-l", "/tmp"]);
+ * console.log(await new Response(stdout).text(), await exitCode);
+ * ```
  */
 export async function exec(
   kube: Client,
@@ -83,26 +69,26 @@ export async function exec(
   checkOptions("exec", options, { namespace: ANY, container: TEXT, stdin: INPUT, tty: BOOLEAN });
   // A command given as one string may hold a password, and is not to be quoted.
   if (!ARGV[1](argv)) refuse(`exec: the command must be ${ARGV[0]}`);
-  const { config, address } = podAddress(kube, pod, "exec", options);
-  const { stdin: input = false, tty = false, signal } = options;
+  const address = { ...podAddress(kube, pod, options), subresource: "exec" };
+  deferErrors(options.stdin);
+  const open = (container?: string) => start(kube, address, argv, { ...options, container });
+  return await inContainer(kube, pod, options, open);
+}
+
+async function start(
+  kube: Client,
+  address: PodAddress,
+  argv: readonly string[],
+  { container, stdin: input = false, tty = false, signal }: ExecOptions,
+): Promise<ExecProcess> {
+  const { timeoutMs } = limitsOf(kube);
   const hasInput = input !== false && input !== "";
-  const query = {
-    container: containerOf(pod, options),
-    stdin: hasInput,
-    stdout: true,
-    stderr: !tty,
-    tty,
-  };
+  const query = { container, stdin: hasInput, stdout: true, stderr: !tty, tty };
   // Errors carry the URL, so the command stays out of it until it is sent.
-  const sent = {
-    method: "GET",
-    url: config.server + pathOf(address, query),
-    address,
-    writes: true,
-  };
+  const sent = podRequest(kube, address, { query, writes: true });
   const command = argv.map((word) => `&command=${encodeURIComponent(word)}`).join("");
 
-  const channels = new Channels(config, sent);
+  const channels = new Channels(kube, sent);
   const [stdout, stderr] = [channels.inbox(), channels.inbox()];
   const status = new Bytes();
   let code: number;
@@ -110,10 +96,9 @@ export async function exec(
   // Before 1.30 a command cannot be told that its input has ended, and may wait for ever.
   function awaitOutput(): void {
     cancelTimer?.();
-    cancelTimer = after(config.timeoutMs, () => {
+    cancelTimer = after(timeoutMs, () => {
       if (channels.isHoldingBack) return awaitOutput();
-      const problem =
-        `has been silent for ${config.timeoutMs} ms since its input ended. The server ` +
+      const problem = `has been silent for ${timeoutMs} ms since its input ended. The server ` +
         `cannot tell the command of that end: it lacks ${V5}, which came with Kubernetes 1.30`;
       channels.end({ error: new KubeError(`${title(sent)} ${problem}`) });
     });

@@ -1,80 +1,64 @@
-import { ANY, BOOLEAN, checkOptions, COUNT, refuse, type Rule, SIZE, TEXT } from "../base/check.ts";
 import { lineSplitter } from "../base/lines.ts";
 import { after, onAbort } from "../base/time.ts";
-import { networkError } from "../client/attempt.ts";
 import type { Client } from "../client/mod.ts";
-import { call } from "../client/send.ts";
-import { responseError } from "../wire/answer.ts";
-import type { Query } from "../wire/paths.ts";
+import { networkError, responseError, type Sent } from "../wire/answer.ts";
 import type { Target } from "../wire/types.ts";
-import { containerOf, type ContainerOptions, podAddress } from "./target.ts";
-
-/** What {@link logs} takes. */
-export interface LogOptions extends ContainerOptions {
-  /** Goes on with new lines, until the container stops. */
-  follow?: boolean;
-  /** Starts this many lines from the end. */
-  tail?: number;
-  /** Starts this many seconds ago, or at a time: a `Date` or an RFC 3339 string. */
-  since?: number | Date | string;
-  /** Reads the container's run before its last restart. */
-  previous?: boolean;
-  /** Starts each line with its time. */
-  timestamps?: boolean;
-  /** Ends after about this many bytes, which may be in the middle of a line. */
-  limitBytes?: number;
-  /** The API's own name for `tail`. */
-  tailLines?: number;
-  /** The API's own name for `since` as a number. */
-  sinceSeconds?: number;
-  /** The API's own name for `since` as a time. */
-  sinceTime?: Date | string;
-}
+import { inContainer } from "./container.ts";
+import { limitsOf } from "./limits.ts";
+import { type LogOptions, logQuery } from "./log_options.ts";
+import { podAddress, podRequest } from "./target.ts";
 
 const MAX_LINE_BYTES = 2 ** 24;
 const NEWLINE = new Uint8Array([10]);
 
-// A time with no zone is refused, since it would be read in this machine's.
-const TIME: Rule = [
-  'a Date, or a time such as "2025-01-31T12:00:00Z"',
-  (time) =>
-    (time instanceof Date ||
-      typeof time === "string" && /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(time)) &&
-    !isNaN(+new Date(time)),
-];
+/** The lines of a body. A silence of `patienceMs`, if that is given, is an error. */
+async function* linesOf(
+  sent: Sent,
+  body: ReadableStream<Uint8Array>,
+  patienceMs: number | undefined,
+  connection: AbortController,
+): AsyncGenerator<string, void, void> {
+  const { signal } = connection;
+  const reader = body.getReader();
+  // Cancelling ends a pending read, even with a `fetch` that ignores its signal.
+  const close = (): void => void reader.cancel().catch(() => {});
 
-function queryOf(options: LogOptions): Query {
-  checkOptions("logs", options, {
-    namespace: ANY,
-    container: TEXT,
-    follow: BOOLEAN,
-    tail: COUNT,
-    since: [`whole seconds above 0, ${TIME[0]}`, (value) => SIZE[1](value) || TIME[1](value)],
-    previous: BOOLEAN,
-    timestamps: BOOLEAN,
-    limitBytes: SIZE,
-    tailLines: COUNT,
-    sinceSeconds: SIZE,
-    sinceTime: TIME,
-  });
-  function only<Name extends keyof LogOptions>(...names: Name[]): LogOptions[Name] | undefined {
-    const given = names.filter((name) => options[name] !== undefined);
-    if (given.length > 1) refuse(`logs takes only one of ${given.join(" and ")}`);
-    return options[given[0]];
+  /** The next chunk, or `undefined` at the end. */
+  async function read(): Promise<Uint8Array | undefined> {
+    const cancelTimer = patienceMs === undefined ? undefined : after(patienceMs, () => {
+      // This reason also tells the transport that its idle connections may be dead.
+      connection.abort(networkError(sent, new Error(`silent for ${patienceMs} ms`)));
+    });
+    try {
+      const { value } = await reader.read();
+      signal.throwIfAborted();
+      return value;
+    } catch (cause) {
+      signal.throwIfAborted();
+      throw networkError(sent, cause);
+    } finally {
+      cancelTimer?.();
+    }
   }
-  const { follow, previous, timestamps, limitBytes } = options;
-  const since = only("since", "sinceSeconds", "sinceTime");
-  const start = typeof since === "number"
-    ? { sinceSeconds: since }
-    : { sinceTime: since && new Date(since).toISOString() };
-  return {
-    follow,
-    previous,
-    timestamps,
-    limitBytes,
-    tailLines: only("tail", "tailLines"),
-    ...start,
-  };
+
+  const forgetSignal = onAbort(signal, close);
+  const split = lineSplitter(MAX_LINE_BYTES);
+  try {
+    for (let isOver = false; !isOver;) {
+      const chunk = await read();
+      isOver = chunk === undefined;
+      // The last line may lack its end.
+      const lines = split(chunk ?? NEWLINE);
+      if (!lines) throw responseError(sent, "has a line of more than 16 MiB");
+      for (const line of isOver ? lines.filter(Boolean) : lines) {
+        yield line.endsWith("\r") ? line.slice(0, -1) : line;
+        signal.throwIfAborted();
+      }
+    }
+  } finally {
+    forgetSignal();
+    close();
+  }
 }
 
 /**
@@ -83,45 +67,35 @@ function queryOf(options: LogOptions): Query {
  *
  * A connection that is cut is a `NetworkError`, never a quiet end. Without `follow`, so is a
  * silence as long as the client's `timeoutMs`.
+ *
+ * @example
+ * ```ts
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { logs } from "@kubefetch/client/pods";
+ *
+ * for await (const line of logs(await connect(), "web", { tail: 100 })) console.log(line);
+ * ```
  */
 export async function* logs(
   kube: Client,
   pod: Target,
   options: LogOptions = {},
 ): AsyncGenerator<string, void, void> {
-  const query = queryOf(options);
-  const { config, address } = podAddress(kube, pod, "log", options);
-  const { signal } = options;
-  query.container = containerOf(pod, options);
-  const { sent, response } = await call(config, "GET", address, { query, signal, stream: {} });
-  const reader = response.body?.getReader();
-  if (!reader) return;
-  // Cancelling ends a pending read, even with a `fetch` that ignores its signal.
-  const close = (): void => void reader.cancel().catch(() => {});
-  const forgetSignal = onAbort(signal, close);
-  const split = lineSplitter(MAX_LINE_BYTES);
+  const query = logQuery("logs", options);
+  const address = { ...podAddress(kube, pod, options), subresource: "log" };
+  const patienceMs = options.follow ? undefined : limitsOf(kube).timeoutMs;
+  const connection = new AbortController();
+  const { signal } = connection;
+  async function open(container?: string): Promise<[Sent, Response]> {
+    const request = podRequest(kube, address, { query: { ...query, container } });
+    return [request, await kube.request(request.path, { label: request.label, signal })];
+  }
+
+  const forgetSignal = onAbort(options.signal, () => connection.abort(options.signal?.reason));
   try {
-    for (let done = false; !done;) {
-      let failure: unknown;
-      const cancelTimer = options.follow ? undefined : after(config.timeoutMs, () => {
-        failure = new Error(`silent for ${config.timeoutMs} ms`);
-        close();
-      });
-      const read = await reader.read().catch((cause) => void (failure = cause)).finally(
-        cancelTimer,
-      );
-      signal?.throwIfAborted();
-      if (failure || !read) throw networkError(sent, failure);
-      done = read.done;
-      const lines = split(read.value ?? NEWLINE);
-      if (!lines) throw responseError(sent, "has a line of more than 16 MiB");
-      for (const line of done ? lines.filter(Boolean) : lines) {
-        yield line.endsWith("\r") ? line.slice(0, -1) : line;
-        signal?.throwIfAborted();
-      }
-    }
+    const [sent, { body }] = await inContainer(kube, pod, options, open);
+    if (body) yield* linesOf(sent, body, patienceMs, connection);
   } finally {
     forgetSignal();
-    close();
   }
 }

@@ -1,13 +1,22 @@
+import { UsageError } from "../base/errors.ts";
 import { onAbort } from "../base/time.ts";
-import type { Config } from "../client/config.ts";
-import type { Fetch, WebSocketLike } from "../client/mod.ts";
-import { send } from "../client/send.ts";
-import type { Sent } from "../wire/answer.ts";
+import { type Upgradable, UPGRADE } from "../client/internal.ts";
+import type {
+  Client,
+  Fetch,
+  RequestOptions,
+  WebSocketFactory,
+  WebSocketLike,
+} from "../client/mod.ts";
+import { openOutcome, title } from "../wire/answer.ts";
+import { hasCode } from "../wire/errors.ts";
+import { mayHaveActed } from "../wire/gone.ts";
 import { runtimeWebSocket } from "./runtime_socket.ts";
+import type { PodRequest } from "./target.ts";
 
 /** A WebSocket to open, and who hears from it. */
 export interface SocketRequest {
-  sent: Sent;
+  sent: PodRequest;
   protocols: string[];
   /** Added to the URL that is opened, and not to the one in errors. */
   query?: string;
@@ -59,12 +68,16 @@ function listen(socket: WebSocketLike, request: SocketRequest, signal: AbortSign
   });
 }
 
-/** Opens a WebSocket as the client sends a request: with its credentials, timeout and errors. */
-export async function openSocket(config: Config, request: SocketRequest): Promise<void> {
-  const { sent, protocols, query = "" } = request;
-  const plain = config.fetch ?? fetch;
-  const open = config.webSocket ?? runtimeWebSocket(plain);
-  const upgrade: Fetch = async (url, init) => {
+/** Whether the answer to a request without the upgrade says more than that it lacks one. */
+async function isRefusal(probe: Response): Promise<boolean> {
+  if (probe.status !== 400) return probe.status > 400;
+  return !/upgrade/i.test(await probe.clone().text());
+}
+
+/** A `fetch` that opens the WebSocket, and answers as if it had sent a plain request. */
+function upgrading(request: SocketRequest, plain: Fetch, open: WebSocketFactory): Fetch {
+  const { protocols, query = "" } = request;
+  return async (url, init) => {
     const headers = init.headers as Record<string, string>;
     const signal = init.signal!;
     const socket = await open(url.replace(/^http/, "ws") + query, { protocols, headers, signal });
@@ -82,17 +95,42 @@ export async function openSocket(config: Config, request: SocketRequest): Promis
       // A standard WebSocket hides why it was refused. Without the upgrade, the same request
       // starts nothing, and gets the same refusal, or else one that asks for the upgrade.
       const probe = await plain(url, init).catch(() => undefined);
-      const isRefusal = probe && probe.status >= 400 &&
-        (probe.status > 400 || !/upgrade/i.test(await probe.clone().text()));
-      if (isRefusal) return probe;
+      if (probe && await isRefusal(probe)) return probe;
       await probe?.body?.cancel();
       throw error;
     }
   };
-  await send({ ...config, fetch: upgrade }, {
-    ...sent,
-    signal: request.signal,
-    stream: {},
-    repeatable: false,
-  });
+}
+
+/** Opens a WebSocket as the client sends a request: with its credentials, timeout and errors. */
+export async function openSocket(kube: Client, request: SocketRequest): Promise<void> {
+  const { sent, signal } = request;
+  let isUpgraded = false;
+  const options: RequestOptions & Upgradable = {
+    label: sent.label,
+    idempotent: false,
+    signal,
+    [UPGRADE]({ fetch, webSocket }) {
+      isUpgraded = true;
+      return upgrading(request, fetch, webSocket ?? runtimeWebSocket(fetch));
+    },
+  };
+  let cause: unknown;
+  try {
+    const response = await kube.request(sent.path, options);
+    if (isUpgraded) return;
+    await response.body?.cancel();
+  } catch (error) {
+    signal?.throwIfAborted();
+    // To the client it is a GET, but it may have started a command.
+    if (isUpgraded && mayHaveActed(error)) (error as Error).message += openOutcome(sent);
+    // These two are what a server says to the plain GET, which starts nothing.
+    if (isUpgraded || !hasCode(error, 400, 426)) throw error;
+    cause = error;
+  }
+  throw new UsageError(
+    `${title(sent)} needs a WebSocket, but this client sent a plain request. A wrapper of ` +
+      "`request` or `fetch` must hand on all its options, symbol keys included",
+    { cause },
+  );
 }

@@ -1,12 +1,10 @@
 import { Bytes } from "../base/bytes.ts";
 import { ANY, check, checkOptions } from "../base/check.ts";
-import { networkError } from "../client/attempt.ts";
 import type { Client } from "../client/mod.ts";
-import { apiError } from "../wire/answer.ts";
-import { pathOf } from "../wire/paths.ts";
+import { apiError, networkError } from "../wire/answer.ts";
 import type { Target } from "../wire/types.ts";
 import { Channels, MAX_STATUS_BYTES, UINT16, V4 } from "./channels.ts";
-import { podAddress, type PodOptions } from "./target.ts";
+import { podAddress, type PodOptions, podRequest } from "./target.ts";
 
 /** What {@link portForward} takes. */
 export type PortForwardOptions = PodOptions;
@@ -30,6 +28,16 @@ const [DATA, ERROR] = [0, 1];
  *
  * The kubelet connects to the port only afterwards, so where nothing listens there, it is
  * `readable` and `closed` that fail, with an `ApiError`. A cut is a `NetworkError`.
+ *
+ * @example
+ * ```ts
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { portForward } from "@kubefetch/client/pods";
+ *
+ * const { readable, writable } = await portForward(await connect(), "web", 8080);
+ * await writable.getWriter().write("GET / HTTP/1.0\r\n\r\n");
+ * console.log(await new Response(readable).text());
+ * ```
  */
 export async function portForward(
   kube: Client,
@@ -39,10 +47,9 @@ export async function portForward(
 ): Promise<ForwardedPort> {
   checkOptions("portForward", options, { namespace: ANY });
   check("portForward: the port", port, UINT16);
-  const { config, address } = podAddress(kube, pod, "portforward", options);
-  const url = config.server + pathOf(address, { ports: port });
-  const sent = { method: "GET", url, address, writes: false };
-  const channels = new Channels(config, sent);
+  const address = { ...podAddress(kube, pod, options), subresource: "portforward" };
+  const sent = podRequest(kube, address, { query: { ports: port } });
+  const channels = new Channels(kube, sent);
   const close = (): void => channels.end();
   const inbox = channels.inbox(close);
   const failure = new Bytes();

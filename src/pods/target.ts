@@ -1,10 +1,10 @@
 import { check, NAME } from "../base/check.ts";
-import { configOf } from "../client/client.ts";
-import type { Config } from "../client/config.ts";
+import { checkClient } from "../client/internal.ts";
 import type { Client } from "../client/mod.ts";
 import { Pod } from "../kinds/mod.ts";
-import { addressOf, type ObjectAddress } from "../wire/paths.ts";
-import type { DraftMeta, Target } from "../wire/types.ts";
+import type { Sent } from "../wire/answer.ts";
+import { addressOf, describe, type ObjectAddress, pathOf, type Query } from "../wire/paths.ts";
+import type { Target } from "../wire/types.ts";
 
 /** What every call on a running pod takes. */
 export interface PodOptions {
@@ -14,32 +14,63 @@ export interface PodOptions {
   signal?: AbortSignal;
 }
 
-/** What a call on one container takes. */
-export interface ContainerOptions extends PodOptions {
-  /**
-   * A pod with several containers needs it, unless it is given as an object that has the
-   * annotation `kubectl.kubernetes.io/default-container`.
-   */
-  container?: string;
+/** Where a pod, or its subresource, is. */
+export interface PodAddress extends ObjectAddress {
+  namespace: string;
 }
 
-/** The client's settings, and the address of a pod or its subresource. */
-export function podAddress(
-  kube: Client,
-  pod: Target,
-  subresource: string | undefined,
-  options: PodOptions,
-): { config: Config; address: ObjectAddress } {
-  const config = configOf(kube);
+/** A request about a pod: its `path` and `label` for `kube.request`, and the rest for errors. */
+export interface PodRequest extends Sent {
+  path: string;
+  label: string;
+}
+
+/** The namespace that the options name, or else the client's. */
+export function namespaceOf(kube: Client, options: PodOptions): string {
+  checkClient(kube);
   // An unset variable must not pick the pod of another namespace.
-  const pinned = "namespace" in options;
-  if (pinned) check("The namespace", options.namespace, NAME);
-  const scope = { resource: Pod, namespace: options.namespace ?? config.namespace, pinned };
-  return { config, address: { ...addressOf(scope, pod), subresource } };
+  if ("namespace" in options) check("The namespace", options.namespace, NAME);
+  return options.namespace ?? kube.namespace;
 }
 
-/** The container that a call is for. Where none is named, the server decides. */
-export function containerOf(pod: Target, { container }: ContainerOptions): string | undefined {
-  const metadata = typeof pod === "string" ? undefined : pod.metadata as DraftMeta;
-  return container ?? metadata?.annotations?.["kubectl.kubernetes.io/default-container"];
+/** The address of the pod that a caller means. */
+export function podAddress(kube: Client, pod: Target, options: PodOptions): PodAddress {
+  const namespace = namespaceOf(kube, options);
+  return {
+    namespace,
+    ...addressOf({ resource: Pod, namespace, pinned: "namespace" in options }, pod),
+  };
+}
+
+/** Describes a request to a pod or its subresource. By default it is a read. */
+export function podRequest(
+  kube: Client,
+  address: PodAddress,
+  { method = "GET", writes = false, query }: { method?: string; writes?: boolean; query?: Query },
+): PodRequest {
+  const path = pathOf(address, query);
+  return { method, writes, address, path, url: kube.server + path, label: describe(address) };
+}
+
+/** The pod that has the address's name now, if any. */
+export function findPod(
+  kube: Client,
+  { namespace, name }: PodAddress,
+  signal?: AbortSignal,
+): Promise<Pod | undefined> {
+  return kube.api(Pod, namespace).find(name, { signal });
+}
+
+/** As `findPod`, but `"unknown"` where it cannot be told. Only an abort is thrown. */
+export async function tryFindPod(
+  kube: Client,
+  address: PodAddress,
+  signal?: AbortSignal,
+): Promise<Pod | undefined | "unknown"> {
+  try {
+    return await findPod(kube, address, signal);
+  } catch {
+    signal?.throwIfAborted();
+    return "unknown";
+  }
 }

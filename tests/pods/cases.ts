@@ -8,7 +8,7 @@ import {
   assertStrictEquals,
 } from "@std/assert";
 import { ApiError, KubeError, NetworkError, ResponseError } from "../../mod.ts";
-import { exec, logs, portForward } from "../../src/pods/mod.ts";
+import { exec, logs, logsBySelector, portForward } from "../../src/pods/mod.ts";
 
 const bytesOf = async (stream) => new Uint8Array(await new Response(stream).arrayBuffer());
 const textOf = async (stream) => new TextDecoder().decode(await bytesOf(stream));
@@ -68,6 +68,47 @@ export const POD_CASES = {
     assertEquals(JSON.parse(await textOf(stdout)), { container: "query", args });
   },
 
+  async "a pod with a sidecar, given by name, has kubectl's choice of container"({ kube, minor }) {
+    if (!minor) return;
+    const choices = [["multi", "main", "three"], ["meshed", "main", "three"], [
+      "renamed",
+      "proxy",
+      "proxy ready",
+    ]];
+    for (const [pod, container, line] of choices) {
+      assertEquals(await linesOf(logs(kube, pod, { tail: 1 })), [line]);
+      const { stdout } = await exec(kube, pod, ["args"]);
+      assertEquals(JSON.parse(await textOf(stdout)).container, container);
+    }
+  },
+
+  async "logsBySelector gives each pod's lines, and goes on past one that fails"({ kube, minor }) {
+    if (!minor) return;
+    const read = async (selector, options) =>
+      (await linesOf(logsBySelector(kube, selector, { tail: 1, ...options })))
+        .map(({ pod, container, line }) => `${pod}/${container} ${line}`);
+    assertEquals(await read("app in (web, renamed)"), [
+      "renamed/proxy proxy ready",
+      "web/main three",
+    ]);
+    assertEquals(await read({ app: "meshed" }, { allContainers: true }), [
+      "meshed/proxy proxy ready",
+      "meshed/main three",
+    ]);
+    const failed = [];
+    const onError = (error, { pod }) => failed.push(`${pod} ${error.code}`);
+    assertEquals(await read("app in (web, meshed, renamed)", { container: "proxy", onError }), [
+      "meshed/proxy proxy ready",
+      "renamed/proxy proxy ready",
+    ]);
+    assertEquals(failed, ["web 400"]);
+    const waiting = new Set(["meshed", "web"]);
+    for await (const { pod } of logsBySelector(kube, "app in (web, meshed)", { follow: true })) {
+      if (waiting.delete(pod) && !waiting.size) break;
+    }
+    assertEquals(waiting.size, 0);
+  },
+
   async "exec gives the output and the exit code, with or without input"({ kube }) {
     for (const stdin of [false, true]) {
       assertEquals(await outcome(await exec(kube, "web", ["echo", "hi"], { stdin })), [
@@ -105,6 +146,19 @@ export const POD_CASES = {
     await writer.write("é");
     assertEquals(await outcome(process), [0, "é", ""]);
     await writer.close();
+  },
+
+  async "input may be any async iterable"({ kube, minor }) {
+    if (!endsInput(minor)) return;
+    async function* stdin() {
+      yield "a";
+      yield new Uint8Array([98]);
+    }
+    assertEquals(await outcome(await exec(kube, "web", ["cat"], { stdin: stdin() })), [
+      0,
+      "ab",
+      "",
+    ]);
   },
 
   async "megabytes of input come back whole, where the server can end the input"({ kube, minor }) {
@@ -213,14 +267,9 @@ export const POD_CASES = {
     );
     assertEquals([error.code, `${error.url} ${error.message}`.includes("hunter2")], [404, false]);
     await assertRejects(
-      () => linesOf(logs(kube, "multi")),
+      () => linesOf(logs(kube, "multi", { container: "typo" })),
       ApiError,
-      "a container name must be specified",
-    );
-    await assertRejects(
-      () => exec(kube, "multi", ["echo"]),
-      ApiError,
-      "a container name must be specified",
+      "container typo is not valid",
     );
     const stranger = await clientWith({ token: "not-a-token" });
     await assertRejects(() => portForward(stranger, "web", 7), ApiError, "401");

@@ -3,6 +3,7 @@ import {
   assert,
   assertEquals,
   assertInstanceOf,
+  assertMatch,
   assertRejects,
   assertStrictEquals,
 } from "@std/assert";
@@ -116,7 +117,11 @@ Deno.test("a standard WebSocket is not opened without the client's headers", asy
 
 Deno.test("a socket that never opens is closed on time, and not opened again", async () => {
   const { kube, sockets } = scripted({ readyState: 0, timeoutMs: 20, retries: 3 });
-  await assertRejects(() => exec(kube, "web", ["ls"]), NetworkError, "timed out");
+  const { message } = await assertRejects(() => exec(kube, "web", ["ls"]), NetworkError);
+  assertMatch(
+    message,
+    /"default\/web" \(exec\).* timed out after 20 ms. It may have taken effect$/,
+  );
   assertEquals(sockets.map(({ readyState }) => readyState), [3]);
 });
 

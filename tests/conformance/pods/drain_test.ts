@@ -1,28 +1,28 @@
 import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { isNotFound, UsageError, WaitTimeoutError } from "../../../mod.ts";
-import { DaemonSet, Namespace, Node, Pod } from "../../../src/kinds/mod.ts";
+import { Namespace, Node, Pod } from "../../../src/kinds/mod.ts";
 import { drain, DrainError } from "../../../src/pods/drain.ts";
 import { clusterSuite } from "../../support/cluster.ts";
-import { podOf } from "../../support/context.ts";
-import { CONTROLLED, livePods, protect, runPod, withKubelet } from "./eviction_helpers.ts";
+import {
+  CONTROLLED,
+  createDaemonSet,
+  livePods,
+  ownedBy,
+  protect,
+  runPod,
+  withKubelet,
+} from "./eviction_helpers.ts";
 
 const SCRATCH = { volumes: [{ name: "scratch", emptyDir: {} }] };
 const names = (pods) => pods.map(({ name }) => name).sort();
 const isCordoned = async ({ api, ns }) => !!(await api(Node).get(ns)).spec?.unschedulable;
 const drainNow = ({ kube, ns }, options) => drain(kube, ns, { gracePeriodSeconds: 0, ...options });
 
-function daemonOwner(name) {
-  return { ownerReferences: [{ ...CONTROLLED.ownerReferences[0], kind: "DaemonSet", name }] };
-}
-
 clusterSuite("drain", {}, {
   async "it cordons, evicts and waits, and leaves DaemonSet and mirror pods"(context) {
     const { kube, ns, api } = context;
-    const labels = { app: "agent" };
-    const template = { metadata: { labels }, spec: podOf("").spec };
-    const spec = { selector: { matchLabels: labels }, template };
-    await api(DaemonSet).create({ metadata: { name: "agent" }, spec });
-    await runPod(context, "agent", daemonOwner("agent"), SCRATCH);
+    await createDaemonSet(context, "agent");
+    await runPod(context, "agent", ownedBy("DaemonSet", "agent"), SCRATCH);
     await runPod(context, "mirror", { annotations: { "kubernetes.io/config.mirror": "" } });
     await runPod(context, "finished", {}, SCRATCH, "Succeeded");
     await runPod(context, "elsewhere", CONTROLLED, { nodeName: "other" });
@@ -42,7 +42,7 @@ clusterSuite("drain", {}, {
   async "unmanaged pods and emptyDir data refuse it before any eviction, unless told"(context) {
     await runPod(context, "bare", {});
     await runPod(context, "cache", CONTROLLED, SCRATCH);
-    await runPod(context, "orphan", daemonOwner("gone"));
+    await runPod(context, "orphan", ownedBy("DaemonSet", "gone"));
     await runPod(context, "web");
     const error = await assertRejects(() => drainNow(context), DrainError, "is cordoned");
     assertMatch(

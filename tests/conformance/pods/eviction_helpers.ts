@@ -1,12 +1,35 @@
 import { defineResource } from "../../../mod.ts";
-import { Node, Pod } from "../../../src/kinds/mod.ts";
+import { DaemonSet, Node, Pod } from "../../../src/kinds/mod.ts";
+import { drain, DrainError } from "../../../src/pods/mod.ts";
 import { podOf, sleep } from "../../support/context.ts";
 
-export const CONTROLLED = {
-  ownerReferences: [
-    { apiVersion: "apps/v1", kind: "ReplicaSet", name: "web", uid: "web", controller: true },
-  ],
-};
+/** The metadata of a pod that has this controller. */
+export function ownedBy(kind, name, more) {
+  const owner = { apiVersion: "apps/v1", kind, name, uid: name, controller: true, ...more };
+  return { ownerReferences: [owner] };
+}
+
+export const CONTROLLED = ownedBy("ReplicaSet", "web");
+
+export function createDaemonSet({ api }, name) {
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: podOf("").spec };
+  const spec = { selector: { matchLabels: labels }, template };
+  return api(DaemonSet).create({ metadata: { name }, spec });
+}
+
+/** What a drain of the case's node would do: "evicted", "skipped" or "refused", by pod name. */
+export async function verdicts({ kube, ns, api }, options) {
+  const fates = {};
+  for (const { metadata } of (await api(Pod).list()).items) fates[metadata.name] = "evicted";
+  const onProgress = ({ name, state }) => {
+    if (state !== "terminating") fates[name] = state;
+  };
+  await drain(kube, ns, { ...options, dryRun: true, onProgress }).catch((error) => {
+    if (!(error instanceof DrainError)) throw error;
+  });
+  return fates;
+}
 
 /** Creates a ready pod on the case's own node, which has the name of its namespace. */
 export async function runPod(

@@ -1,15 +1,17 @@
 // logs, exec and portForward through real API servers, to a stand-in for the kubelet.
 import { assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { join } from "node:path";
-import { createClient, NetworkError } from "../../../mod.ts";
+import { ApiError, createClient, NetworkError } from "../../../mod.ts";
 import { bundle } from "../../../scripts/bundle.ts";
 import { startControlPlane } from "../../../scripts/control_plane/mod.ts";
 import { kubectlPath, NEWEST } from "../../../scripts/control_plane/programs.ts";
 import { npmTool, toolPath } from "../../../scripts/tools.ts";
-import { exec } from "../../../src/pods/mod.ts";
+import { Role, RoleBinding } from "../../../src/kinds/mod.ts";
+import { exec, logs } from "../../../src/pods/mod.ts";
 import { assertAllPassed } from "../../pods/cases.ts";
 import { registerKubelet, startKubelet } from "../../pods/kubelet/mod.ts";
 import { launchWorkerd } from "../../runtimes/workerd.ts";
+import { eventually } from "../../support/context.ts";
 import { allRuntimes, denoRuntime, runCommand, runProgram } from "../../support/program.ts";
 import { cuttingProxy } from "../../support/proxy.ts";
 
@@ -46,6 +48,10 @@ async function checkWithKubectl({ kubectl, where }) {
   assertEquals(await run("logs web"), [0, "one\n\ntwo 🙂\r\nthree\n", ""]);
   assertEquals(await run("logs web --tail=1"), [0, "three\n", ""]);
   assertEquals(await run("logs web --previous"), [0, "crashed\n", ""]);
+  assertEquals((await run("logs multi --tail=1"))[1], "three\n");
+  assertEquals((await run("logs meshed --tail=1"))[1], "three\n");
+  assertEquals((await run("logs renamed"))[1], "proxy ready\n");
+  assertEquals(JSON.parse((await run("exec renamed -- args"))[1]).container, "proxy");
   assertEquals(await run("exec web -- echo hi"), [0, "hi\n", ""]);
   assertEquals(await run("exec -i web -- cat", "typed"), [0, "typed", ""]);
   assertEquals(await run("exec web -- exit 3"), [
@@ -66,6 +72,54 @@ async function checkWithKubectl({ kubectl, where }) {
     child.kill();
     await child.status;
   }
+}
+
+async function withoutTheRightToReadPods({ plane: { server, token, limitedToken, fetch }, where }) {
+  const admin = createClient({ server, token, fetch });
+  const metadata = { name: "streams" };
+  const resources = ["pods/log", "pods/exec"];
+  const rules = [{ apiGroups: [""], resources, verbs: ["get", "create"] }];
+  await admin.api(Role).create({ metadata, rules });
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "Role", ...metadata };
+  const subjects = [{ kind: "User", name: "limited" }];
+  await admin.api(RoleBinding).create({ metadata, roleRef, subjects });
+  const kube = createClient({ server, token: limitedToken, fetch });
+  const last = (pod, container) => Array.fromAsync(logs(kube, pod, { tail: 1, container }));
+  assertEquals(await eventually(() => last("web")), ["three"]);
+  assertEquals(await last("meshed", "proxy"), ["proxy ready"]);
+  await assertRejects(() => last("multi"), ApiError, "a container name must be specified");
+  const [code, { name, message }] = await runProgram(
+    denoRuntime(),
+    async ({ connect, exec, failure }, token) => {
+      const kube = await connect({ token });
+      const { exitCode } = await exec(kube, "web", ["exit", "3"]);
+      return [await exitCode, await failure(exec(kube, "multi", ["echo"]))];
+    },
+    { ...where, arg: limitedToken },
+  );
+  assertEquals([code, name], [3, "ApiError"]);
+  assertMatch(message, /a container name must be specified/);
+}
+
+async function withNodeStreams(runtime, { where }) {
+  const seen = await runProgram(runtime, async ({ connect, exec }) => {
+    const { createReadStream } = await import("node:fs");
+    const { PassThrough, Readable } = await import("node:stream");
+    const kube = await connect();
+    const run = async (command, stdin) => {
+      const { stdout, exitCode } = await exec(kube, "meshed", [command], { stdin });
+      return await exitCode.then(() => new Response(stdout).text(), (error) => error.code);
+    };
+    const endless = new PassThrough();
+    endless.write("first");
+    return [
+      await run("cat", Readable.from([new Uint8Array([97]), "b"])),
+      await run("cat", createReadStream("no-such-file")),
+      await run("first", endless),
+      endless.destroyed,
+    ];
+  }, where);
+  assertEquals(seen, ["ab", "ENOENT", "first", true]);
 }
 
 /** A program for an edge runtime, in which `report()` runs the cases on a kubeconfig's text. */
@@ -93,9 +147,14 @@ function checkEdgeReport(log) {
 onCluster("pods on the newest server", NEWEST, async (t, cluster) => {
   const { plane, where, minor } = cluster;
   await t.step("kubectl takes the stand-in for a kubelet", () => checkWithKubectl(cluster));
+  await t.step(
+    "a user who may not read pods has their logs and commands, but no container is guessed",
+    () => withoutTheRightToReadPods(cluster),
+  );
 
   for (const runtime of await allRuntimes(plane.dir)) {
     await t.step(`through connect() on ${runtime.name}`, () => throughConnect(runtime, cluster));
+    await t.step(`a Readable is input on ${runtime.name}`, () => withNodeStreams(runtime, cluster));
     const env = { DENO_CERT: plane.caFile, NODE_EXTRA_CA_CERTS: plane.caFile };
     const withToken = (main) =>
       runProgram(runtime, main, {

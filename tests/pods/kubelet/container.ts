@@ -70,9 +70,14 @@ export async function servePort(port, { input, write, cut }) {
   } else return `error forwarding port ${port}: connection refused`;
 }
 
-/** Writes a container's log. That of `cut` breaks off, and that of `query` shows what was asked. */
+/**
+ * Writes a container's log. That of `cut` breaks off, that of `query` shows what was asked, and
+ * that of `report` or `proxy` is one line.
+ */
 export function serveLog(container, query, response) {
   if (container === "query") return response.end(JSON.stringify(Object.fromEntries(query)));
+  if (container === "report") return response.end("42 rows written\n");
+  if (container === "proxy") return response.end("proxy ready\n");
   if (container === "cut") return response.write("whole\nha", () => response.socket.end());
   const lines = query.get("previous") ? ["crashed\n"] : ["one\n", "\n", "two 🙂\r\n", "three\n"];
   const text = lines.slice(Math.max(lines.length - (query.get("tailLines") ?? Infinity), 0)).join(

@@ -125,21 +125,31 @@ export async function startKubelet({ kubectl } = {}) {
   };
 }
 
-/** Registers the stand-in as a Node, with the running pods `web` and `multi` in `default`. */
-export async function registerKubelet(kube, { port }) {
+/** The pods of `registerKubelet`, each with its containers and its annotations. */
+const PODS = {
+  web: [["main"]],
+  multi: [["main", "query", "cut"]],
+  meshed: [["proxy", "main"], { "kubectl.kubernetes.io/default-container": "main" }],
+  renamed: [["proxy", "main"], { "kubectl.kubernetes.io/default-container": "former" }],
+};
+
+/** Registers the stand-in as the Node `stand-in`. */
+export async function registerNode(kube, { port }) {
   const status = {
     addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
     daemonEndpoints: { kubeletEndpoint: { Port: port } },
   };
   await kube.api(Node).create({ metadata: { name: "stand-in" }, status });
-  for (const [name, names] of [["web", ["main"]], ["multi", ["main", "query", "cut"]]]) {
+}
+
+/** Registers the stand-in, with running pods in `default`. Each has the label `app`, its name. */
+export async function registerKubelet(kube, kubelet) {
+  await registerNode(kube, kubelet);
+  const pods = kube.api(Pod, "default");
+  for (const [name, [names, annotations]] of Object.entries(PODS)) {
     const containers = names.map((name) => ({ name, image: "none" }));
-    await kube.api(Pod, "default").create({
-      metadata: { name },
-      spec: { nodeName: "stand-in", containers },
-    });
-    await kube.api(Pod, "default").patch(name, { status: { phase: "Running" } }, {
-      subresource: "status",
-    });
+    const metadata = { name, annotations, labels: { app: name } };
+    await pods.create({ metadata, spec: { nodeName: "stand-in", containers } });
+    await pods.patch(name, { status: { phase: "Running" } }, { subresource: "status" });
   }
 }

@@ -1,0 +1,78 @@
+import type { Rule } from "../base/check.ts";
+import type { Channels } from "./channels.ts";
+
+type Chunk = Uint8Array | string;
+
+/** A command's whole input. A Node `Readable` is an async iterable. */
+export type ExecInput = Chunk | ReadableStream<Chunk> | AsyncIterable<Chunk>;
+
+/** What a Node stream has beside its iterator. */
+interface NodeStream extends AsyncIterable<Chunk> {
+  on?(event: "error", listener: () => void): unknown;
+  destroy?(): unknown;
+}
+
+/** Input that is being read. `cancel` also ends a read that is pending, where that can be done. */
+interface Source {
+  next(): Promise<{ done?: boolean; value?: Chunk }>;
+  cancel(): unknown;
+}
+
+function isAsyncIterable(input: unknown): input is NodeStream {
+  return typeof Object(input)[Symbol.asyncIterator] === "function";
+}
+
+/** The rule for the option `stdin`. */
+export const INPUT: Rule = [
+  "true, a string, a Uint8Array, an async iterable, or a ReadableStream that has no reader",
+  (input) => {
+    if (input instanceof ReadableStream) return !input.locked;
+    if (typeof input === "boolean" || typeof input === "string") return true;
+    return input instanceof Uint8Array || isAsyncIterable(input);
+  },
+];
+
+/**
+ * Keeps a Node stream that fails while the command connects, such as that of a missing file, from
+ * ending the process. Its iterator throws the error later.
+ */
+export function deferErrors(input: unknown): void {
+  if (isAsyncIterable(input)) input.on?.("error", () => {});
+}
+
+function sourceOf(input: ExecInput): Source {
+  if (input instanceof ReadableStream) {
+    const reader = input.getReader();
+    return { next: () => reader.read(), cancel: () => reader.cancel() };
+  }
+  if (!isAsyncIterable(input)) return sourceOf(new Blob([input as string]).stream());
+  const iterator = input[Symbol.asyncIterator]();
+  const stream: NodeStream = input;
+  return {
+    next: () => iterator.next(),
+    cancel() {
+      // `return` waits its turn behind a pending `next`, and a silent stream would stay open.
+      stream.destroy?.();
+      return iterator.return?.();
+    },
+  };
+}
+
+/** Sends all of `input`. A command need not read it to the end, but it must not get half of it as whole. */
+export async function feed(
+  input: ExecInput,
+  stdin: WritableStream<Chunk>,
+  channels: Channels,
+): Promise<void> {
+  const writer = stdin.getWriter();
+  try {
+    const source = sourceOf(input);
+    channels.ended.then(source.cancel, source.cancel).catch(() => {});
+    for (let read = await source.next(); !read.done; read = await source.next()) {
+      await writer.write(read.value);
+    }
+    await writer.close();
+  } catch (error) {
+    channels.end({ error });
+  }
+}
