@@ -29,10 +29,14 @@ export interface RetryPolicy {
 /** A longer `Retry-After` is thrown to the caller rather than slept through. */
 export const MAX_RETRY_AFTER_MS = 60_000;
 
+/** A disruption budget's 429 is an answer, not overload. */
+function isOverload(error: unknown): boolean {
+  return hasCode(error, 429) && !hasCause(error, "DisruptionBudget");
+}
+
 function mayRepeat(error: unknown, idempotent: boolean, asked: number | undefined): boolean {
   if ((asked ?? 0) > MAX_RETRY_AFTER_MS) return false;
-  // A disruption budget's 429 is an answer, not overload.
-  if (hasCode(error, 429)) return asked !== undefined || !hasCause(error, "DisruptionBudget");
+  if (hasCode(error, 429)) return asked !== undefined || isOverload(error);
   return isTransient(error) && (idempotent || !mayHaveActed(error));
 }
 
@@ -49,8 +53,7 @@ export async function send(config: Config, request: Outgoing & RetryPolicy): Pro
       if (request.writes && mayHaveActed(error)) openFailure = error;
       if (count > retries || !mayRepeat(error, idempotent, asked)) {
         // That the last attempt never arrived must not hide that an earlier one may have.
-        const isPassing = isTransient(error) || (hasCode(error, 429) && asked !== undefined);
-        throw isPassing ? openFailure ?? error : error;
+        throw isTransient(error) || isOverload(error) ? openFailure ?? error : error;
       }
       const delayMs = (asked ?? 0) + backoff(asked ? 1 : count);
       request.onRetry?.(error as KubeError, { attempt: count, delayMs });

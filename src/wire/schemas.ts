@@ -37,8 +37,8 @@ const text = z.nullish(z.string());
  * ```
  */
 export const statusSchema: KindSchema<Status> = z.looseObject({
-  kind: z.literal("Status"),
   apiVersion: z.literal("v1"),
+  kind: z.literal("Status"),
   status: z.nullish(z.literal(["Success", "Failure"])),
   message: text,
   reason: text,
@@ -63,8 +63,8 @@ const metadata = { name: z.string(), ...unnamedMetadata };
 /** A stored object of one kind. It strips no field. */
 export function objectSchema(apiVersion: string, kind: string): z.ZodMiniObject {
   return z.looseObject({
-    kind: z.literal(kind),
     apiVersion: z.literal(apiVersion),
+    kind: z.literal(kind),
     metadata: z.looseObject(metadata),
   });
 }

@@ -1,5 +1,7 @@
 import { assert, assertEquals, assertFalse, assertRejects } from "@std/assert";
-import { ApiError, isNotFound, NetworkError, ResponseError } from "../../mod.ts";
+import * as z from "zod/mini";
+import { ApiError, defineResource, isNotFound, NetworkError, ResponseError } from "../../mod.ts";
+import { ConfigMap } from "../../src/kinds/mod.ts";
 import {
   configMap,
   failure,
@@ -8,6 +10,7 @@ import {
   json,
   listOf,
   mock,
+  removed,
   success,
   TOKEN,
 } from "../support/mock.ts";
@@ -17,7 +20,7 @@ const MARKED = { deletionTimestamp: "2026-01-01T00:00:00Z" };
 Deno.test("each form of answer to a DELETE gives its state", async () => {
   for (
     const [answer, kind, state] of [
-      [json(success()), "Status", "gone"],
+      [json(removed()), "Status", "gone"],
       [json(success(), 202), "Status", "accepted"],
       [new Response(null, { status: 204 }), "Status", "accepted"],
       [new Response(" \n"), "Status", "accepted"],
@@ -130,6 +133,9 @@ Deno.test("only a 404 that names the addressed object is a NotFound", async () =
       [{ name: "a", kind: "configmaps" }, true],
       [{ name: "a" }, true],
       [{ name: "a", kind: "namespaces" }, false],
+      [{ name: "default/a", kind: "pods" }, true],
+      [{ name: "a", kind: "backers" }, true],
+      [{ name: "other/a", kind: "configmaps" }, false],
       [{ name: "b", kind: "configmaps" }, false],
       [{}, false],
     ]
@@ -205,5 +211,85 @@ Deno.test("no error or logged client shows the token, or a Secret's data", async
     const logged = Deno.inspect([error, api, kube], { depth: 9 }) +
       JSON.stringify([error, api, kube]);
     assertFalse(logged.includes(TOKEN), logged);
+  }
+});
+
+Deno.test("a missing object that a Namespace backs is a NotFound", async () => {
+  const project = { apiVersion: "project.openshift.io/v1", kind: "Project", plural: "projects" };
+  const { kube } = mock([failure(404, "NotFound", { details: { name: "a", kind: "namespaces" } })]);
+  assertEquals(await kube.api({ ...project, namespaced: false }).find("a"), undefined);
+});
+
+Deno.test("an object that is nested very deeply is read, or goes to onInvalid", async () => {
+  const deep = `${'{"a":'.repeat(20_000)}12345678901234567890${"}".repeat(20_000)}`;
+  const answer = async () =>
+    new Response(
+      (await listOf([{ ...configMap(), spec: "deep" }, configMap("b")]).text()).replace(
+        '"deep"',
+        deep,
+      ),
+    );
+  let { spec } = (await mock([answer]).api.list()).items[0];
+  while (spec.a) spec = spec.a;
+  assertEquals(spec, 12345678901234567890n);
+
+  const invalid = [];
+  const checked = mock([answer]).kube.api(defineResource({ ...ConfigMap, schema: z.object({}) }));
+  const { items } = await checked.list({
+    onInvalid: (_, object) => invalid.push(object.metadata.name),
+  });
+  assertEquals([invalid, items], [["a"], [configMap("b")]]);
+});
+
+Deno.test("a list that repeats a continue token is an error, however it is read", async () => {
+  for (
+    const read of [
+      (api) => api.list(),
+      (api) => Array.fromAsync(api.iterate()),
+      (api) => api.watch().next(),
+    ]
+  ) {
+    const { api } = mock(["x", "y", "x"].map((token) => listOf([], { continue: token })));
+    await assertRejects(() => read(api), ResponseError, "repeats its continue token");
+  }
+});
+
+Deno.test("a page that is too large is asked for again, smaller", async () => {
+  const page = ({ query }) => listOf(Array(Number(query.limit)).fill(configMap()));
+  const { api, requests } = mock(Array(9).fill(page), { maxResponseBytes: 2000 });
+  assertEquals((await api.list({ pageSize: 128 })).items.length, 8);
+  assertEquals(requests.map(({ query }) => query.limit), ["128", "32", "8"]);
+});
+
+Deno.test("iterate goes on after an expiry only if it is told to", async () => {
+  const answers = () => [
+    listOf([configMap("a")], { continue: "old" }),
+    failure(410, "Expired", { metadata: { continue: "new" } }),
+    listOf([configMap("b")]),
+  ];
+  await assertRejects(() => Array.fromAsync(mock(answers()).api.iterate()), ApiError, "410");
+  const { api, requests } = mock(answers());
+  assertEquals(await Array.fromAsync(api.iterate({ resumeExpired: true })), [
+    configMap("a"),
+    configMap("b"),
+  ]);
+  assertEquals(requests[2].query.continue, "new");
+});
+
+Deno.test("metadataOnly gives the same from a server that sends whole objects", async () => {
+  const whole = { ...configMap(), data: { a: "b" } };
+  const { api } = mock([json(whole), listOf([whole])]);
+  assertEquals(await api.get("a", { metadataOnly: true }), configMap());
+  assertEquals((await api.list({ metadataOnly: true })).items, [configMap()]);
+});
+
+Deno.test("the body of a refusal is cut early", async () => {
+  for (const [type, most] of [["text/html", 2 ** 17], ["application/json", 2 ** 23]]) {
+    let read = 0;
+    const chunk = new Uint8Array(2 ** 14).fill(65);
+    const endless = new ReadableStream({ pull: (c) => (read += chunk.length, c.enqueue(chunk)) });
+    const page = new Response(endless, { status: 502, headers: { "content-type": type } });
+    await assertRejects(() => mock([page], { retries: 0 }).api.get("a"), ApiError, "502: AAAA");
+    assert(read <= most, `${read} bytes`);
   }
 });

@@ -49,9 +49,25 @@ Deno.test("a namespace or subresource that could address something else is refus
 
 Deno.test("a selector that would match more than it says is refused", () => {
   const either = ["", " ", ",", "=", "!=", " , ", "\0", "a=b\0,c=d", {}, new Map([["a", "b"]]), 5];
-  const records = [undefined, null, 1, "a,b", "a=b", "a\\"].map((app) => ({ app }));
+  const records = [undefined, null, 1, "a\0"].map((app) => ({ app }));
   const keys = ["", "a,b", "!a", "a!", "a in (b)"].map((key) => ({ [key]: "b" }));
-  const labelsOnly = [{ app: "a b" }, { app: "a+b" }, { matchLabels: { app: "web" } }];
+  const labelsOnly = [
+    ...["a b", "a+b", "a,b", "a=b", "a\\"].flatMap((app) => [
+      { app },
+      { matchLabels: { app } },
+      { matchExpressions: [{ key: "app", operator: "NotIn", values: [app] }] },
+      { matchExpressions: [{ key: app, operator: "Exists" }] },
+    ]),
+    { matchLabels: {} },
+    { matchLabels: undefined, matchExpressions: [] },
+    { matchLabels: { app: "web" }, matchExpresions: [] },
+    { matchLabels: { app: "web" }, tier: "db" },
+    { matchLabels: new Map([["app", "web"]]) },
+    { matchExpressions: [{ key: "app", operator: "NotIn", values: [] }] },
+    { matchExpressions: [{ key: "app", operator: "Exists", values: ["web"] }] },
+    { matchExpressions: [{ key: "app", operator: "Exists", value: "web" }] },
+    { matchExpressions: [{ key: "app", operator: "Equals", values: ["web"] }] },
+  ];
   return refused([
     ...[...either, ...records, ...keys].map((fieldSelector) => ({ fieldSelector })),
     ...[...either, ...records, ...keys, ...labelsOnly].map((labelSelector) => ({ labelSelector })),
@@ -166,6 +182,9 @@ Deno.test("bad client options are refused without repeating a credential", () =>
       { server, headers: { authorization: `${TOKEN}\nX-Other: 1` } },
       { server, retries: -1 },
       { server, timeout: 5 },
+      { server, wrapFetch: () => {} },
+      { server, maxConcurrency: 0 },
+      { server, fieldValidation: "strict" },
     ]
   ) {
     const error = assertThrows(() => createClient(options), UsageError);

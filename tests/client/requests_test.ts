@@ -2,10 +2,10 @@ import { assertEquals, assertRejects } from "@std/assert";
 import { createServer } from "node:http";
 import { createClient, NetworkError } from "../../mod.ts";
 import { ConfigMap } from "../../src/kinds/mod.ts";
-import { configMap, json, mock, success, TOKEN } from "../support/mock.ts";
+import { configMap, json, mock, removed, TOKEN } from "../support/mock.ts";
 
 Deno.test("a delete with no option has no body and no query", async () => {
-  const { api, requests } = mock([json(success())]);
+  const { api, requests } = mock([json(removed())]);
   await api.delete("a", { dryRun: false, wait: false, propagationPolicy: undefined });
   const [{ method, url, body, headers }] = requests;
   assertEquals([method, body], ["DELETE", undefined]);
@@ -14,7 +14,7 @@ Deno.test("a delete with no option has no body and no query", async () => {
 });
 
 Deno.test("every delete option is in both the query and the body", async () => {
-  const { api, requests } = mock([json(success())]);
+  const { api, requests } = mock([json(removed())]);
   const options = { propagationPolicy: "Orphan", gracePeriodSeconds: 0 };
   await api.delete(configMap(), {
     ...options,
@@ -57,7 +57,7 @@ Deno.test("two Warning headers are two warnings, with their commas and quotes", 
   const warnings = ['use "b", not "a"', "back\\slash, 299 - too"];
   const headers = warnings.map((text) => ["warning", `299 - ${JSON.stringify(text)}`]);
   const heard = [];
-  const { api } = mock([json(success(), 200, headers)], { onWarning: (text) => heard.push(text) });
+  const { api } = mock([json(removed(), 200, headers)], { onWarning: (text) => heard.push(text) });
   assertEquals([(await api.delete("a")).warnings, heard], [warnings, warnings]);
 });
 

@@ -1,7 +1,18 @@
 import { assert, assertEquals, assertRejects, assertStrictEquals } from "@std/assert";
-import { ApiError, isNotFound, NetworkError } from "../../mod.ts";
+import { createServer } from "node:net";
+import { ApiError, createClient, isNotFound, NetworkError } from "../../mod.ts";
+import { ConfigMap } from "../../src/kinds/mod.ts";
 import { clockTest } from "../support/clock.ts";
-import { configMap, failure, hang, json, lost, mock, notFound } from "../support/mock.ts";
+import {
+  configMap,
+  failure,
+  hang,
+  json,
+  lost,
+  mock,
+  notFound,
+  unreachable,
+} from "../support/mock.ts";
 
 const tooMany = (seconds) =>
   failure(429, "TooManyRequests", {}, seconds && { "retry-after": seconds });
@@ -31,7 +42,7 @@ clockTest(
         hang,
         ...open,
         () => failure(503, "No", {}, { "retry-after": "-1" }),
-        () => failure(504, "Timeout", {}, { "retry-after": "1" }),
+        ...[500, 502, 504].map((code) => () => failure(code, "No", {}, { "retry-after": "1" })),
       ]
     ) {
       for (const call of SAFE) await call(mock([first, json(configMap())]).api);
@@ -121,4 +132,47 @@ clockTest("an abort rejects with its reason: before, during and between attempts
 clockTest("a timeout of Infinity does not fire at once", async () => {
   const slow = () => new Promise((resolve) => setTimeout(() => resolve(json(configMap())), 1e8));
   assertEquals(await mock([slow], { timeoutMs: Infinity }).api.get("a"), configMap());
+});
+
+clockTest("a request that was never sent says so, and any such is repeated", async () => {
+  for (const code of ["ECONNREFUSED", "EMFILE", "ENOTFOUND", "DEPTH_ZERO_SELF_SIGNED_CERT"]) {
+    for (const call of UNSAFE) await call(mock([unreachable(code), json(configMap())]).api);
+    const { api } = mock(Array(4).fill(unreachable(code)));
+    const error = await assertRejects(() => api.delete("a"), NetworkError, "Nothing was sent");
+    assert(error.unsent && !error.message.includes("may have"));
+  }
+  const reset = mock([unreachable("ECONNRESET")]).api.delete("a");
+  assertEquals((await assertRejects(() => reset, NetworkError, "may have taken")).unsent, false);
+});
+
+clockTest(
+  "a last attempt that did nothing does not hide an earlier one that may have",
+  async () => {
+    for (const last of [unreachable(), () => tooMany("1"), () => tooMany()]) {
+      const { api } = mock([lost, last], { retries: 1 });
+      const error = await assertRejects(
+        () => api.delete(configMap()),
+        NetworkError,
+        "may have taken",
+      );
+      assertEquals(error.unsent, false);
+    }
+  },
+);
+
+clockTest("a 404 after attempts that did nothing is a NotFound", async () => {
+  for (const first of [unreachable(), failure(503, "Busy", {}, { "retry-after": "1" })]) {
+    assert(
+      isNotFound(await assertRejects(() => mock([first, notFound()]).api.delete(configMap()))),
+    );
+  }
+});
+
+Deno.test("this runtime's own fetch is understood when it cannot connect", async () => {
+  const listener = createServer();
+  await new Promise((resolve) => listener.listen(0, "127.0.0.1", resolve));
+  const server = `http://127.0.0.1:${listener.address().port}`;
+  await new Promise((resolve) => listener.close(resolve));
+  const maps = createClient({ server, retries: 0 }).api(ConfigMap);
+  await assertRejects(() => maps.delete("a"), NetworkError, "Nothing was sent");
 });

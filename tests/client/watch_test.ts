@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertRejects, assertStrictEquals } from "@std/assert";
-import { ApiError, ResponseError, WaitTimeoutError } from "../../mod.ts";
+import { ApiError, ResponseError } from "../../mod.ts";
 import { ConfigMap } from "../../src/kinds/mod.ts";
 import { clockTest } from "../support/clock.ts";
 import {
@@ -8,32 +8,17 @@ import {
   failureStatus,
   hang,
   json,
+  line,
   listOf,
   lost,
   mock,
+  stream,
+  unreachable,
 } from "../support/mock.ts";
 
 const at = (version, name, more) => configMap(name, { resourceVersion: `${version}`, ...more });
-const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
 const bytes = (text) => new TextEncoder().encode(text);
 const EXPIRED = line("ERROR", failureStatus(410, "Expired"));
-
-/** An answer of these chunks, which then closes, breaks or stays open. */
-function stream(chunks, end = "close", seen = {}) {
-  const rest = [...chunks].reverse();
-  seen.pulls = 0;
-  const source = {
-    pull(controller) {
-      seen.pulls++;
-      const chunk = rest.pop();
-      if (chunk) controller.enqueue(typeof chunk === "string" ? bytes(chunk) : chunk);
-      else if (end === "close") controller.close();
-      else if (end === "break") controller.error(new TypeError("terminated"));
-    },
-    cancel: () => void (seen.cancelled = true),
-  };
-  return new Response(new ReadableStream(source, { highWaterMark: 0 }));
-}
 
 async function take(events, count) {
   const taken = [];
@@ -213,37 +198,57 @@ clockTest(
   },
 );
 
-clockTest("a wait lasts five minutes, whatever the client's timeout", async () => {
-  const deletionTimestamp = new Date(Date.now()).toISOString();
-  const stuck = configMap("a", { deletionTimestamp, finalizers: ["a/one", "a/two"] });
-  const silent = Array(400).fill(() => stream([], "open"));
-  const { api } = mock([json(stuck), listOf([stuck]), ...silent], { timeoutMs: 20_000 });
-  const cause = "terminating for 300 s, held by the finalizers a/one, a/two";
-  await assertRejects(() => api.delete("a", { wait: true }), WaitTimeoutError, cause);
-});
-
-clockTest("a wait after a mere acceptance looks for itself", async () => {
-  const { api } = mock([
-    new Response(""),
-    listOf([at(1, "a")]),
-    stream([line("DELETED", at(11, "a"))]),
+clockTest("a list that is throttled goes on at the page that failed", async () => {
+  const pages = Array.from({ length: 100 }, (_, page) => [
+    ...page % 20 === 7 ? [failure(429, "TooManyRequests")] : [],
+    listOf([at(1, `n${page}`)], { continue: page < 99 ? `${page + 1}` : undefined }),
   ]);
-  assertEquals((await api.delete("a", { wait: true })).state, "gone");
+  const { api, requests } = mock(pages.flat());
+  const start = Date.now();
+  assertEquals(new Set(await take(api.watch(), 100)).size, 100);
+  assertEquals([requests.length, requests[7].query.continue, requests[8].query.continue], [
+    105,
+    "7",
+    "7",
+  ]);
+  assert(Date.now() - start <= 5 * 200, "a page that arrives ends the backoff");
 });
 
-clockTest(
-  "a proxy's 404 is no deletion, and the error says that the delete was accepted",
-  async () => {
-    const page = () => new Response("404 page not found", { status: 404 });
-    for (const apiVersion of ["v1", "example.com/v1"]) {
-      const { kube } = mock([new Response(""), page, page]);
-      const waiting = () => kube.api({ ...ConfigMap, apiVersion }).delete("a", { wait: true });
-      await assertRejects(waiting, ApiError, "The delete was accepted");
-    }
-  },
-);
+const BEHIND = { details: { causes: [{ reason: "ResourceVersionTooLarge" }] } };
 
-clockTest("a wait times out even if its test never answers", async () => {
-  const { api } = mock([listOf([at(1, "a")])]);
-  await assertRejects(() => api.waitUntil("a", hang, { timeoutMs: 200 }), WaitTimeoutError);
+clockTest("a watch that lost touch lists again if the server is behind, or was down", async () => {
+  const silent = () => stream([], "open");
+  for (
+    const trouble of [
+      [stream([], "break"), silent, failure(504, "Timeout", BEHIND)],
+      [stream([], "break"), silent, lost, silent, failure(504, "Timeout", BEHIND)],
+      [unreachable(), silent],
+      [failure(502, "Bad Gateway"), lost, silent],
+    ]
+  ) {
+    const { api } = mock([listOf([at(9, "newer")]), ...trouble, listOf([at(1, "older")])]);
+    assertEquals(await take(api.watch(), 3), [
+      "ADDED uid-newer",
+      "DELETED uid-newer",
+      "ADDED uid-older",
+    ]);
+  }
+});
+
+clockTest("a watch whose version proves sound goes on with no new list", async () => {
+  for (const verdict of [listOf([]), failure(403, "Forbidden")]) {
+    const after = stream([line("ADDED", at(11, "a"))]);
+    const { api, requests } = mock([listOf([]), lost, stream([], "open"), verdict, after]);
+    assertEquals(await take(api.watch(), 1), ["ADDED uid-a"]);
+    assertEquals(requests[3].query, {
+      resourceVersion: "10",
+      resourceVersionMatch: "NotOlderThan",
+      limit: "1",
+    });
+  }
+});
+
+clockTest("a watch that begins in a restart rides out the refusals after it", async () => {
+  const { api } = mock([unreachable(), failure(403, "Forbidden"), listOf([at(1, "a")])]);
+  assertEquals(await take(api.watch(), 1), ["ADDED uid-a"]);
 });

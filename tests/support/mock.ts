@@ -28,6 +28,9 @@ export const success = (more = {}) => ({
   ...more,
 });
 
+/** The Status of a delete that has removed the object. */
+export const removed = (name = "a") => success({ details: { name, kind: "configmaps" } });
+
 export const failureStatus = (code, reason, more = {}) =>
   success({ status: "Failure", code, reason, message: reason, ...more });
 
@@ -55,3 +58,29 @@ export function mock(answers = [], options = {}) {
   const kube = createClient({ server: "https://kube.test", token: TOKEN, fetch, ...options });
   return { kube, api: kube.api(ConfigMap), requests };
 }
+
+export const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
+
+/** An answer of these chunks, which then closes, breaks or stays open. */
+export function stream(chunks, end = "close", seen = {}) {
+  const rest = [...chunks].reverse();
+  seen.pulls = 0;
+  const source = {
+    pull(controller) {
+      seen.pulls++;
+      const chunk = rest.pop();
+      if (chunk) {
+        controller.enqueue(typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk);
+      } else if (end === "close") controller.close();
+      else if (end === "break") controller.error(new TypeError("terminated"));
+    },
+    cancel: () => void (seen.cancelled = true),
+  };
+  return new Response(new ReadableStream(source, { highWaterMark: 0 }));
+}
+
+/** A failure to connect, as Node's `fetch` reports it. */
+export const unreachable = (code = "ECONNREFUSED") => () =>
+  Promise.reject(
+    new TypeError("fetch failed", { cause: Object.assign(new Error(code), { code }) }),
+  );

@@ -2,6 +2,7 @@
 import * as classic from "zod";
 import * as z from "zod/mini";
 import {
+  type Api,
   type Client,
   createClient,
   defineResource,
@@ -11,12 +12,22 @@ import {
   isRolledOut,
   isStatus,
   type KubeObject,
+  type MetadataOnly,
   type ObjectOf,
   type Resource,
   type Scale,
   type Status,
+  statusSchema,
 } from "../../mod.ts";
-import { ConfigMap, Deployment, Namespace, Pod, type Secret } from "../../src/kinds/mod.ts";
+import { createFakeCluster } from "../../src/fake/mod.ts";
+import {
+  ConfigMap,
+  Deployment,
+  Namespace,
+  Pod,
+  Secret,
+  ServiceAccount,
+} from "../../src/kinds/mod.ts";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends (<T>() => T extends B ? 1 : 2) ? true
   : false;
@@ -130,3 +141,45 @@ interface Gadget extends KubeObject {
   spec: { on: boolean };
 }
 is<Gadget>()(await kube.api(defineResource<Gadget>(where)).get("a"));
+
+// An object's own namespace needs no `!`, and a fake cluster serves as the options.
+declare const pod: Pod;
+is<Api<Secret>>()(kube.api(Secret, pod.metadata.namespace));
+pod.metadata.namespace = unset;
+createClient(createFakeCluster());
+
+// Code that is generic in the kind needs no cast.
+export function label<T extends KubeObject>(api: Api<T>, object: T): Promise<T> {
+  return api.patch(object, { metadata: { labels: { seen: "true", old: null } } });
+}
+export const anyKind: Api = maps;
+is<ConfigMap[]>()(({} as Awaited<ReturnType<typeof maps.list>>).items);
+is<ConfigMap>()({} as Awaited<ReturnType<typeof maps.create>>);
+is<ConfigMap>()({} as Awaited<ReturnType<typeof maps.apply>>);
+
+// metadataOnly takes the rest out of the type.
+is<MetadataOnly<ConfigMap>>()(await maps.get("a", { metadataOnly: true }));
+is<MetadataOnly<ConfigMap>[]>()((await maps.list({ metadataOnly: true })).items);
+for await (const event of maps.watch({ metadataOnly: true })) is<"ConfigMap">()(event.object.kind);
+// @ts-expect-error: there is no data
+for await (const object of maps.iterate({ metadataOnly: true })) object.data;
+kube.api(Pod).list({ labelSelector: (await apps.get("a")).spec!.selector });
+
+// A subresource has its own body and answer.
+const account = { metadata: { name: "a" }, spec: { expirationSeconds: 600 } };
+is<string>()(
+  (await kube.api(ServiceAccount).create(account, { subresource: "token" })).status.token,
+);
+is<Status>()(
+  await kube.api(Pod).create({ metadata: { name: "a" }, target: {} }, { subresource: "binding" }),
+);
+is<Scale>()(
+  await apps.apply({ spec: { replicas: 1 } }, { fieldManager: "a", subresource: "scale" }),
+);
+is<Deployment>()(await apps.replace(await apps.get("a"), { subresource: "status" }));
+// @ts-expect-error: misspelt field
+apps.apply({ spec: { replica: 1 } }, { fieldManager: "a" });
+
+// The exported schemas are options of a union of one's own.
+const union = z.discriminatedUnion("kind", [statusSchema, z.object({ kind: z.literal("Other") })]);
+is<"Status" | "Other">()(union.parse({}).kind);

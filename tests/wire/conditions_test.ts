@@ -10,6 +10,12 @@ Deno.test("hasCondition matches the type and status of the current generation", 
       [hasCondition("Ready"), having("Ready", "True"), true],
       [hasCondition("ready"), having("Ready", "True", { observedGeneration: 2 }), true],
       [hasCondition("Ready"), having("Ready", "True", { observedGeneration: 1 }), false],
+      [hasCondition("Ready"), having("Ready", "True", { observedGeneration: "5d8f7b" }), true],
+      [
+        hasCondition("Ready"),
+        object({ ...having("Ready", "True").status, observedGeneration: "1" }),
+        true,
+      ],
       [hasCondition("Ready"), having("Ready", "False"), false],
       [hasCondition("Ready", "False"), having("Ready", "False"), true],
       [hasCondition("Ready", "False"), object(), false],
@@ -43,6 +49,13 @@ Deno.test("isRolledOut holds only when every replica is new and available", () =
       ["StatefulSet", {}, { readyReplicas: 1, currentRevision: "b", updateRevision: "b" }, {
         currentRevision: "a",
       }],
+      [
+        "StatefulSet",
+        { replicas: 2, updateStrategy: { type: "OnDelete" } },
+        { readyReplicas: 2, updatedReplicas: 2, currentRevision: "a", updateRevision: "b" },
+        { updatedReplicas: 1 },
+        { readyReplicas: 1 },
+      ],
       [
         "DaemonSet",
         {},

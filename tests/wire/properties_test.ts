@@ -54,8 +54,13 @@ property(
   (option, record) => {
     const text = unless(UsageError, () => encodeSelectors({ [option]: record })[option]);
     if (text === undefined) return;
-    assertEquals(text.split(",").map((term) => term.split("=")), Object.entries(record));
-    assert(!/\\|!=/.test(text) && (option === "fieldSelector" || !/[\s()!<>]/.test(text)));
+    // As the server reads it: a backslash makes the next character plain.
+    const terms = [...text.matchAll(/([^,=\\]+)=((?:[^,=\\]|\\[,=\\])*)(?:,|$)/gsy)];
+    assertEquals(terms.map(([term]) => term).join(""), text);
+    const read = terms.map(([, key, value]) => [key, value.replace(/\\(.)/g, "$1")]);
+    assertEquals(read, Object.entries(record));
+    assert(read.every(([key]) => !key.endsWith("!")));
+    assert(option === "fieldSelector" || !/[\\\s()!<>]/.test(text));
   },
 );
 

@@ -2,6 +2,7 @@
 import { COLLECTION_CASES } from "./collection_cases.ts";
 import { CUSTOM_CASES } from "./custom_cases.ts";
 import { DELETE_CASES } from "./delete_cases.ts";
+import { OPTION_CASES } from "./option_cases.ts";
 import { VERB_CASES } from "./verb_cases.ts";
 import { WAIT_CASES } from "./wait_cases.ts";
 import { WATCH_CASES } from "./watch_cases.ts";
@@ -11,6 +12,7 @@ export const CASES = {
   ...COLLECTION_CASES,
   ...CUSTOM_CASES,
   ...VERB_CASES,
+  ...OPTION_CASES,
   ...WATCH_CASES,
   ...WAIT_CASES,
 };

@@ -152,7 +152,9 @@ export const DELETE_CASES = {
     for (const typo of [{ plural: "configmapz" }, { apiVersion: "none.example.com/v1" }]) {
       const wrong = api(defineResource({ ...ConfigMap, ...typo }));
       const attempt = () => wrong.delete("a", { ignoreNotFound: true });
-      assertFalse(isNotFound(await assertRejects(attempt, ApiError, "1.20 to 1.34")));
+      assertFalse(
+        isNotFound(await assertRejects(attempt, ApiError, "1.20 and later, tested up to 1.34")),
+      );
       await assertRejects(() => wrong.find("a"), ApiError, "does not serve");
     }
   },

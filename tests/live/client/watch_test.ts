@@ -1,6 +1,8 @@
 import { assert, assertEquals, assertRejects, equal } from "@std/assert";
 import { ApiError, createClient } from "../../../mod.ts";
 import { ConfigMap } from "../../../src/kinds/mod.ts";
+import { createInformer } from "../../../src/runtime/mod.ts";
+import { names } from "../../conformance/client/helpers.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { eventually } from "../../support/context.ts";
 import { cuttingProxy, seeded } from "../../support/proxy.ts";
@@ -73,6 +75,34 @@ clusterSuite("a watch on a real server", { real: true }, {
       controller.abort();
       await following;
       await proxy.stop();
+    }
+  },
+
+  async "an informer follows a restore of etcd, even if it never sees the server down"(context) {
+    const { api, plane, clientWith } = context;
+    const maps = api(ConfigMap);
+    await maps.create({ metadata: { name: "before" } });
+    const backup = await plane.backUpEtcd();
+    let gate;
+    const wrapFetch = (next) => async (url, init) => (await gate?.promise, next(url, init));
+    const informers = [maps, clientWith({ wrapFetch }).api(ConfigMap)]
+      .map((handle) => createInformer(handle, { onError() {} }));
+    const allHold = (expected) =>
+      eventually(() => informers.every((informer) => equal(names(informer.list()), expected)));
+    try {
+      await maps.delete("before");
+      await maps.create({ metadata: { name: "after" } });
+      // Far enough ahead that the restored server does not catch up by its own writes.
+      for (let count = 0; count < 200; count++) {
+        await maps.patch("after", { data: { count: `${count}` } });
+      }
+      await allHold(["after"]);
+      gate = Promise.withResolvers();
+      await plane.restoreEtcd(backup);
+      gate.resolve();
+      await allHold(["before"]);
+    } finally {
+      await Promise.all(informers.map((informer) => informer.stop()));
     }
   },
 

@@ -1,0 +1,179 @@
+import { assert, assertEquals, assertFalse, assertRejects } from "@std/assert";
+import { ApiError, createClient, isRolledOut, WaitTimeoutError } from "../../mod.ts";
+import { createFakeCluster } from "../../src/fake/mod.ts";
+import { ConfigMap, Deployment } from "../../src/kinds/mod.ts";
+import { clockTest } from "../support/clock.ts";
+import { HOLD, sleep } from "../support/context.ts";
+import { configMap, failure, hang, json, line, listOf, mock, stream } from "../support/mock.ts";
+
+const at = (version, name) => configMap(name, { resourceVersion: `${version}` });
+
+clockTest("a wait lasts five minutes, whatever the client's timeout", async () => {
+  const deletionTimestamp = new Date(Date.now()).toISOString();
+  const stuck = configMap("a", { deletionTimestamp, finalizers: ["a/one", "a/two"] });
+  const silent = Array(400).fill(() => stream([], "open"));
+  const { api } = mock([json(stuck), listOf([stuck]), ...silent], { timeoutMs: 20_000 });
+  const cause = "terminating for 300 s, held by the finalizers a/one, a/two";
+  await assertRejects(() => api.delete("a", { wait: true }), WaitTimeoutError, cause);
+});
+
+clockTest("a wait after a mere acceptance looks for itself", async () => {
+  const { api } = mock([
+    new Response(""),
+    listOf([at(1, "a")]),
+    stream([line("DELETED", at(11, "a"))]),
+  ]);
+  assertEquals((await api.delete("a", { wait: true })).state, "gone");
+});
+
+clockTest(
+  "a proxy's 404 is no deletion, and the error says that the delete was accepted",
+  async () => {
+    const page = () => new Response("404 page not found", { status: 404 });
+    for (const apiVersion of ["v1", "example.com/v1"]) {
+      const { kube } = mock([new Response(""), page, page]);
+      const waiting = () => kube.api({ ...ConfigMap, apiVersion }).delete("a", { wait: true });
+      await assertRejects(waiting, ApiError, "The delete was accepted");
+    }
+  },
+);
+
+clockTest("a wait times out even if its test never answers", async () => {
+  const { api } = mock([listOf([at(1, "a")])]);
+  await assertRejects(() => api.waitUntil("a", hang, { timeoutMs: 200 }), WaitTimeoutError);
+});
+
+clockTest("a wait rides out the refusals of a server that has just started", async () => {
+  const refusals = [403, 403, 404, 401].map((code) => failure(code, "Starting"));
+  await mock([...refusals, listOf([])]).api.waitUntilGone("a");
+});
+
+clockTest("a refusal that lasts is thrown, even if the time runs out first", async () => {
+  for (const timeoutMs of [500, undefined]) {
+    const { api, requests } = mock(Array(99).fill(() => failure(403, "Forbidden")));
+    await assertRejects(() => api.waitUntilGone("a", { timeoutMs }), ApiError, "403");
+    assert(requests.length <= 12);
+  }
+});
+
+clockTest("a look that fails is never taken for a deletion", async () => {
+  const failing = [() => failure(500, "Trouble"), () => failure(429, "TooManyRequests"), hang];
+  for (const fail of failing) {
+    const { api } = mock([failure(403, "Forbidden"), ...Array(999).fill(fail)], { timeoutMs: 900 });
+    await assertRejects(
+      () => api.waitUntilGone(configMap(), { timeoutMs: 9000 }),
+      WaitTimeoutError,
+    );
+  }
+});
+
+clockTest(
+  "a rollout that times out gives its counts, and the conditions that are false",
+  async () => {
+    const conditions = [
+      {
+        type: "Available",
+        status: "False",
+        reason: "MinimumReplicasUnavailable",
+        message: "Too few",
+      },
+      { type: "Progressing", status: "True" },
+    ];
+    const status = {
+      observedGeneration: 1,
+      replicas: 3,
+      updatedReplicas: 2,
+      readyReplicas: 1,
+      conditions,
+    };
+    const web = {
+      metadata: { name: "web", namespace: "default", generation: 1 },
+      spec: { replicas: 3 },
+      status,
+    };
+    const list = json({ apiVersion: "apps/v1", kind: "DeploymentList", items: [web] });
+    const apps = mock([list, hang]).kube.api(Deployment);
+    const { message } = await assertRejects(
+      () => apps.waitUntil("web", isRolledOut, { timeoutMs: 100 }),
+      WaitTimeoutError,
+      "of 3 replicas, 2 updated, 1 ready, 0 available; Available=False: MinimumReplicasUnavailable: Too few",
+    );
+    assertFalse(message.includes("Progressing"));
+  },
+);
+
+/** Held ConfigMaps on the fake, and how many watches have been open at once. */
+function heldMaps(count, refuses = () => false) {
+  const names = Array.from({ length: count }, (_, index) => `n${index}`);
+  const objects = names.map((name) => configMap(name, { finalizers: [HOLD] }));
+  const { server, fetch } = createFakeCluster({ objects });
+  const watches = { open: 0, most: 0, urls: [] };
+  const wrapFetch = (next) => (url, init) => {
+    if (refuses(url)) return Promise.resolve(failure(403, "Forbidden"));
+    if (url.includes("watch=true")) {
+      watches.urls.push(url);
+      watches.most = Math.max(watches.most, ++watches.open);
+      init.signal.addEventListener("abort", () => watches.open--);
+    }
+    return next(url, init);
+  };
+  const admin = createClient({ server, fetch }).api(ConfigMap);
+  const release = (name) => admin.patch(name, { metadata: { finalizers: null } });
+  return {
+    names,
+    watches,
+    admin,
+    release,
+    maps: createClient({ server, fetch, wrapFetch }).api(ConfigMap),
+  };
+}
+
+clockTest("many waits share a few watches, and each ends only with its own object", async () => {
+  const { names, watches, release, maps } = heldMaps(200);
+  const ended = new Set();
+  const waits = [];
+  for (const name of names) {
+    waits.push(maps.delete(name, { wait: true }).then(() => ended.add(name)));
+    await sleep(5);
+  }
+  await sleep(1000);
+  assertEquals(ended.size, 0);
+  for (const name of names.slice(1)) await release(name);
+  await Promise.all(waits.slice(1));
+  assertFalse(ended.has("n0"));
+  await release("n0");
+  await waits[0];
+  assert(watches.most <= 8 && watches.urls.length <= 50, JSON.stringify(watches.most));
+  assertEquals(watches.open, 0);
+});
+
+clockTest("waits that share a watch keep their own timeout, signal and test", async () => {
+  const { watches, admin, maps } = heldMaps(4);
+  const controller = new AbortController();
+  const [slow, aborted, stuck, patient] = [
+    assertRejects(() => maps.waitUntilGone("n0", { timeoutMs: 100 }), WaitTimeoutError, "n0"),
+    assertRejects(() => maps.waitUntilGone("n1", { signal: controller.signal }), DOMException),
+    assertRejects(() => maps.waitUntil("n2", hang, { timeoutMs: 9000 }), WaitTimeoutError, "n2"),
+    maps.waitUntil("n3", (map) => map.data?.done),
+  ];
+  await slow;
+  controller.abort();
+  await aborted;
+  await admin.patch("n3", { data: { done: "yes" } });
+  assertEquals((await patient).data, { done: "yes" });
+  await stuck;
+  assertEquals([watches.urls.length, watches.open], [1, 0]);
+});
+
+clockTest("one wait watches one name, and so do many where only names are allowed", async () => {
+  for (const count of [1, 12]) {
+    const byNameOnly = (url) => !url.includes("fieldSelector=metadata.name");
+    const { names, watches, admin, release, maps } = heldMaps(count, byNameOnly);
+    await admin.deleteCollection({ all: true });
+    const waiting = Promise.all(names.map((name) => maps.waitUntilGone(name)));
+    await sleep(100);
+    assertEquals(watches.open, count);
+    for (const name of names) await release(name);
+    await waiting;
+  }
+});
