@@ -3,18 +3,15 @@
 import type { Status } from "./types.ts";
 
 const SAFE_PHRASES = [
-  /^\S+ "[^"]*" (not found|already exists|is invalid|is forbidden)/,
+  /^(secrets?|namespaces) "[^"]*" (not found|already exists|is invalid|is forbidden)/,
   /User "[^"]*" cannot \w+ resource "\w+"( in (API group|the namespace) "[^"]*")*/,
-  /unable to create new content in namespace \S+ because it is being terminated/,
-  /exceeded quota: [\w.-]+/,
-  /Operation cannot be fulfilled on \w+ "[^"]*"/,
-  /the object has been modified|UID in (the )?precondition|ResourceVersion in (the )?precondition/,
-  /Apply failed with \d+ conflicts?|conflicts? with "[^"]*"/,
-  /(admission webhook|failed calling webhook) "[\w.-]+"( denied the request)?/,
-  /[\w.[\]-]+: (Required value|Invalid value|Forbidden|Too long|field not declared in schema)/,
-  /\.[\w.-]+: expected \w+/,
-  /cannot unmarshal \w+ into Go struct field [\w.]+ of type \S+|v1\.ObjectMeta\.\w+/,
-  /unknown field "[\w.]+"|illegal base64 data|field is immutable|must consist of[a-z ,'._-]+/,
+  /(admission|failed calling) webhook "[\w.-]+"( denied the request)?/,
+  /Operation cannot be fulfilled|the object has been modified|UID in (the )?precondition/,
+  /Apply failed|conflicts? with "[^"]*"|exceeded quota|because it is being terminated/,
+  // A field's path, and what is wrong with it, up to where its value would be quoted.
+  /\b(metadata|ObjectMeta)\.[\w.]+|\.?\b(stringData|data)[.[][\w.-]+\]?:( expected \w+)?/,
+  /Required value|Invalid value|Too long|field is immutable|illegal base64 data/,
+  /cannot unmarshal \w+|unknown field "[\w.]+"/,
 ];
 
 /** Whether the request is about Secrets, or about a token that is under review. */
@@ -23,11 +20,11 @@ export function isSecret(url: string): boolean {
 }
 
 function safePart(message: string | undefined): string | undefined {
-  const safe = new RegExp(SAFE_PHRASES.map(({ source }) => source).join("|"), "g");
-  const phrases = message?.match(safe)?.slice(0, 10) ?? [];
+  const safe = new RegExp(SAFE_PHRASES.map(({ source }) => source).join("|"), "gi");
+  const phrases = new Set(message?.match(safe));
   // Nothing is left out where only punctuation stands between the phrases.
   return /\w/.test(message?.replace(safe, "") ?? "")
-    ? [...phrases, "[withheld]"].join(": ")
+    ? [...phrases, "[withheld]"].join(" … ")
     : message;
 }
 

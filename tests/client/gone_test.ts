@@ -36,7 +36,7 @@ clockTest("after a Success that does not name the object, a look decides", async
   for (const status of [success(), success({ details: {} }), removed("b"), otherUid]) {
     for (
       const [look, state] of [
-        [notFound, "gone"],
+        [() => notFound(), "gone"],
         [() => json(configMap("a", { uid: "successor" })), "gone"],
         [() => json(configMap("a", MARKED)), "terminating"],
         [() => json(configMap()), "accepted"],

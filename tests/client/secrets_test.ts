@@ -46,7 +46,7 @@ Deno.test("whatever a server echoes of a Secret, a logged error has none of it",
       ],
       [
         `v1.Secret.ObjectMeta: v1.ObjectMeta.Labels: ReadString: bigger context ...|${ENCODED}|...`,
-        "v1.ObjectMeta.Labels",
+        "ObjectMeta.Labels",
       ],
       [
         `admission webhook "vault.example.com" denied the request: ${PASSWORD} is weak`,
@@ -55,6 +55,10 @@ Deno.test("whatever a server echoes of a Secret, a logged error has none of it",
       [
         `.data.password: expected string, got &{map[x:${PASSWORD}]}`,
         ".data.password: expected string",
+      ],
+      [
+        `password "${PASSWORD}" is invalid, ${PASSWORD}: Invalid value, data:${PASSWORD}`,
+        "Invalid",
       ],
       [PASSWORD, "withheld"],
     ]

@@ -52,8 +52,8 @@ clusterSuite("every built-in kind", { controllers: false }, {
     for (const { object } of RECORDED.filter(({ versions }) => versions[version])) {
       const objects = api(await served(kube, object));
       const draft = JSON.parse(JSON.stringify(object).replaceAll("{ns}", ns));
-      // The name of some kinds is fixed by their spec, and the case above has freed those.
-      if (object.kind === "Namespace") draft.metadata.name += "-held";
+      // The case above leaves these terminating, since no controller runs.
+      if (["Namespace", "PersistentVolume"].includes(object.kind)) draft.metadata.name += "-held";
       draft.metadata.finalizers = [HOLD];
       const created = await objects.create({ ...draft, apiVersion: objects.resource.apiVersion });
       const dry = await objects.delete(created, { dryRun: true });
