@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { run } from "../../scripts/control_plane/programs.ts";
 import { copyCheckout, installInto } from "../../scripts/npm/install.ts";
+import { stepThrough } from "../support/cases.ts";
 import { withInstalledPackage } from "../support/installed.ts";
 import { TARBALL_CASES } from "./tarball_cases.ts";
 import { USE_CASES } from "./use_cases.ts";
@@ -22,9 +23,7 @@ async function installFromGit(scratch) {
   return project;
 }
 
-async function steps(t, cases, setting) {
-  for (const [name, check] of Object.entries(cases)) await t.step(name, () => check(setting));
-}
+const steps = (t, cases, setting) => stepThrough(t, cases, (check) => check(setting));
 
 Deno.test(
   "the npm package",

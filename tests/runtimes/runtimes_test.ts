@@ -1,16 +1,16 @@
 // Runs one suite in every runtime. KUBEFETCH_RUNTIME=text picks runtimes, and KUBEFETCH_CASE cases.
 import { assert, assertEquals } from "@std/assert";
 import { inParallel } from "../../src/base/pool.ts";
+import { pickCases, placeOf, WANTED } from "../support/cases.ts";
 import { withInstalledPackage } from "../support/installed.ts";
 import { startGateway } from "./gateway.ts";
 import { RUNTIMES } from "./runtimes.ts";
 import { SUITES } from "./suite.ts";
 
 const LIMIT_MS = 600_000;
-const only = Deno.env.get("KUBEFETCH_CASE") ?? "";
 
 const RUNS = Object.entries(SUITES).flatMap(([on, cases]) =>
-  Object.keys(cases).filter((name) => name.includes(only)).map((name) => ({ on, name }))
+  pickCases(cases).map(([name]) => ({ on, name }))
 );
 
 async function check({ start, hosted, proxied, staysUp, resends }, { plane, project }) {
@@ -19,7 +19,7 @@ async function check({ start, hosted, proxied, staysUp, resends }, { plane, proj
   try {
     const { token, version } = plane;
     const server = proxied ? gateway.url : plane.server;
-    const settings = { server, token, version, only, gateway: gateway.url, hosted };
+    const settings = { server, token, version, only: WANTED, gateway: gateway.url, hosted };
     const call = `runSuite(${JSON.stringify(settings)});`;
     const cwd = await Deno.makeTempDir({ dir: project });
     child = await start({ call, cwd, project, plane, gateway });
@@ -30,7 +30,7 @@ async function check({ start, hosted, proxied, staysUp, resends }, { plane, proj
     assert(report && (staysUp || code === 0), `It ended with ${code}:\n${log}`);
 
     const failures = RUNS.filter(({ on, name }) => report[on][name] !== "passed")
-      .map(({ on, name }) => `${name}, on ${on}: ${report[on][name]}`);
+      .map(({ on, name }) => `${name} (${placeOf(name)}), on ${on}: ${report[on][name]}`);
     assertEquals(failures.length, 0, `\n${failures.join("\n\n")}`);
     const repeated = gateway.cuts.filter((method, at) => gateway.cuts.indexOf(method) < at);
     assertEquals(repeated.filter((method) => !resends?.includes(method)), [], "sent again");
