@@ -1,6 +1,6 @@
 import { refuse } from "../base/check.ts";
 import { connect } from "../kubeconfig/connect.ts";
-import { builtin, showPath } from "../kubeconfig/system.ts";
+import { builtin, showPath } from "../kubeconfig/internal.ts";
 import { run } from "./run.ts";
 
 /** The most that is read of a file, as for manifests. */

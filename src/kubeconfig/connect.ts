@@ -3,12 +3,12 @@ import { headerRecord } from "../client/config.ts";
 import { type Client, type ClientOptions, createClient } from "../client/mod.ts";
 import { storedIdentity } from "./identity.ts";
 import { impersonationHeaders } from "./impersonation.ts";
-import { findProfile, type Profile } from "./profile.ts";
-import { realOf } from "./response.ts";
-import { createSession, fetchOver } from "./session.ts";
+import type { Profile } from "./parse.ts";
+import { findProfile } from "./profile.ts";
+import { fetchOver, realOf, webSocketOver } from "../transport/mod.ts";
+import { createSession } from "./session.ts";
 import { beyondFetch, overPlainHttp, serverOf, settingsOf } from "./settings.ts";
 import { hasSystem, unsupported } from "./system.ts";
-import { webSocketOver } from "./web_socket.ts";
 
 /**
  * What {@link connect} takes. `server`, `token` and `namespace` override the kubeconfig, as

@@ -10,11 +10,13 @@ export interface Identity {
   key?: string;
 }
 
-/** Gives the identity for the next request. `refused` is one that just got a 401. */
-export type IdentitySource = (
-  signal?: AbortSignal | null,
-  refused?: Identity,
-) => Identity | Promise<Identity>;
+/** Where identities come from. */
+export interface Login {
+  /** Gives the identity for the next request. `refused` is one that just got a 401. */
+  identity(signal?: AbortSignal, refused?: Identity): Identity | Promise<Identity>;
+  /** Does the slow part of `identity` ahead of a request, outside its timeout. */
+  ready?(signal?: AbortSignal): Promise<void> | undefined;
+}
 
 /** The `Authorization` value for a token. `what` names its place, and no error repeats it. */
 export function bearerOf(token: string, what: string): string {

@@ -1,6 +1,7 @@
 import { refuse } from "../base/check.ts";
 import type { Origin } from "./parse.ts";
-import { builtin, hasSystem, readText, unsupported } from "./system.ts";
+import { builtin } from "../transport/mod.ts";
+import { hasSystem, readText, unsupported } from "./system.ts";
 
 type PemField = "certificate-authority" | "client-certificate" | "client-key";
 type PemHolder = Origin & { [_ in PemField | `${PemField}-data`]?: string };

@@ -1,53 +1,7 @@
 import { refuse, show } from "../base/check.ts";
 import { firstDocument } from "./document.ts";
-import { type Shaped, shaped } from "./shape.ts";
-
-const CLUSTER = {
-  "server": "string",
-  "tls-server-name": "string",
-  "insecure-skip-tls-verify": "boolean",
-  "certificate-authority": "string",
-  "certificate-authority-data": "string",
-  "proxy-url": "string",
-  "disable-compression": "boolean",
-  "extensions": [{ name: "string", extension: "any" }],
-} as const;
-
-const USER = {
-  "client-certificate": "string",
-  "client-certificate-data": "string",
-  "client-key": "string",
-  "client-key-data": "string",
-  "token": "string",
-  "tokenFile": "string",
-  "as": "string",
-  "as-uid": "string",
-  "as-groups": ["string"],
-  "as-user-extra": { "*": ["string"] },
-  "username": "string",
-  "password": "string",
-  "auth-provider": { name: "string", config: { "*": "string" } },
-  "exec": {
-    command: "string",
-    args: ["string"],
-    env: [{ name: "string", value: "string" }],
-    apiVersion: "string",
-    installHint: "string",
-    provideClusterInfo: "boolean",
-    interactiveMode: "string",
-  },
-} as const;
-
-const CONTEXT = { cluster: "string", user: "string", namespace: "string" } as const;
-
-const FILE = {
-  "apiVersion": "string",
-  "kind": "string",
-  "current-context": "string",
-  "clusters": [{ name: "string", cluster: CLUSTER }],
-  "users": [{ name: "string", user: USER }],
-  "contexts": [{ name: "string", context: CONTEXT }],
-} as const;
+import { type ClusterFields, type ContextFields, FILE, type UserFields } from "./schemas.ts";
+import { shaped } from "./shape.ts";
 
 /** Where an entry came from. */
 export interface Origin {
@@ -58,11 +12,18 @@ export interface Origin {
 }
 
 /** An entry of `clusters`. */
-export type Cluster = Shaped<typeof CLUSTER> & Origin;
+export type Cluster = ClusterFields & Origin;
 /** An entry of `users`. */
-export type User = Shaped<typeof USER> & Origin;
+export type User = UserFields & Origin;
 /** An entry of `contexts`. */
-export type Context = Shaped<typeof CONTEXT> & Origin;
+export type Context = ContextFields & Origin;
+
+/** The cluster, the user and the namespace of one context. */
+export interface Profile {
+  cluster: Cluster;
+  user: User;
+  namespace?: string;
+}
 
 /** One kubeconfig, or several merged. */
 export interface Kubeconfig {

@@ -4,18 +4,8 @@ import { firstDocument } from "./document.ts";
 import { bearerOf, type Identity } from "./identity.ts";
 import { base64, checkKeyPair, readPem } from "./material.ts";
 import type { Cluster } from "./parse.ts";
+import { CREDENTIAL } from "./schemas.ts";
 import { shaped } from "./shape.ts";
-
-const CREDENTIAL = {
-  apiVersion: "string",
-  kind: "string",
-  status: {
-    token: "string",
-    clientCertificateData: "string",
-    clientKeyData: "string",
-    expirationTimestamp: "string",
-  },
-} as const;
 
 /** What a plugin gave, and until when, in milliseconds since 1970. */
 export interface Credential extends Identity {

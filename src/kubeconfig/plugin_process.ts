@@ -1,7 +1,9 @@
 import type { ChildProcess } from "node:child_process";
 import { UsageError } from "../base/errors.ts";
 import { onAbort } from "../base/time.ts";
-import { builtin, MAX_BYTES } from "./system.ts";
+import { builtin } from "../transport/mod.ts";
+import { MAX_BYTES, variable } from "./system.ts";
+import { type Launch, windowsLaunch } from "./windows.ts";
 
 /** How to run a credential plugin. */
 export interface PluginCall {
@@ -13,6 +15,8 @@ export interface PluginCall {
   /** Whether it gets the terminal's input. */
   interactive: boolean;
   installHint?: string;
+  /** Told when it prints something for a person to read. */
+  onStderr(): void;
   /** Kills it. The reason is a few words that finish the message. */
   signal: AbortSignal;
 }
@@ -24,9 +28,21 @@ function plain(text: string): string {
   return text.replace(/\p{Cc}\[[\d;]*m|[^\P{Cc}\n\t]/gu, "").trim();
 }
 
-/** Runs a plugin, never through a shell, and gives what it printed. No error repeats that. */
+function launchOf({ command, args }: PluginCall): Launch {
+  if (globalThis.process.platform !== "win32") return { command, args };
+  const exists = (path: string): boolean => {
+    try {
+      return builtin("fs").statSync(path).isFile();
+    } catch {
+      return false;
+    }
+  };
+  return windowsLaunch(command, args, { variable, exists });
+}
+
+/** Runs a plugin, with its arguments as text, and gives what it printed. No error repeats that. */
 export function runPlugin(call: PluginCall): Promise<Uint8Array> {
-  const { title, command, args, env, interactive, installHint, signal } = call;
+  const { title, env, interactive, installHint, signal } = call;
   const { process } = globalThis;
   return new Promise((resolve, reject) => {
     let stderr = "";
@@ -39,10 +55,12 @@ export function runPlugin(call: PluginCall): Promise<Uint8Array> {
         : fail(`could not be started (${code ?? message})`);
     let child: ChildProcess;
     try {
-      child = builtin("child_process").spawn(command, args, {
+      const launch = launchOf(call);
+      child = builtin("child_process").spawn(launch.command, launch.args, {
         env: { ...process.env, ...env },
         stdio: [interactive ? "inherit" : "ignore", "pipe", "pipe"],
         windowsHide: true,
+        windowsVerbatimArguments: launch.isVerbatim,
       });
     } catch (error) {
       return failToStart(error as Error);
@@ -64,7 +82,8 @@ export function runPlugin(call: PluginCall): Promise<Uint8Array> {
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       stderr = (stderr + text).slice(-MAX_STDERR);
       // A person may have to read a prompt or a device code there.
-      if (builtin("tty").isatty(2)) process.stderr.write(text);
+      process.stderr.write(text);
+      call.onStderr();
     });
     // A browser that it opened may hold stderr for hours, so success does not wait for that.
     const succeed = (): void => {

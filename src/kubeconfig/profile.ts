@@ -1,22 +1,9 @@
 import { check, NAME, refuse, show } from "../base/check.ts";
+import { defaultPaths } from "./default_paths.ts";
 import { inCluster } from "./in_cluster.ts";
-import { type Cluster, type Kubeconfig, merge, parseKubeconfig, type User } from "./parse.ts";
-import {
-  builtin,
-  findFile,
-  hasSystem,
-  readFile,
-  showPath,
-  unsupported,
-  variable,
-} from "./system.ts";
-
-/** The cluster, the user and the namespace of one context. */
-export interface Profile {
-  cluster: Cluster;
-  user: User;
-  namespace?: string;
-}
+import { type Kubeconfig, merge, parseKubeconfig, type Profile } from "./parse.ts";
+import { builtin } from "../transport/mod.ts";
+import { findFile, hasSystem, readFile, showPath, unsupported } from "./system.ts";
 
 /** The options that choose a profile. */
 export interface Choice {
@@ -26,18 +13,6 @@ export interface Choice {
   server?: string;
   namespace?: string;
   token?: unknown;
-}
-
-function defaultPaths(): string[] {
-  const { delimiter, join } = builtin("path");
-  const list = variable("KUBECONFIG");
-  if (list) return [...new Set(list.split(delimiter))].filter(Boolean);
-  // On Windows a shell's HOME counts only if it has a kubeconfig.
-  const home = variable("HOME");
-  const inHome = home && join(home, ".kube", "config");
-  if (inHome && (delimiter === ":" || builtin("fs").existsSync(inHome))) return [inHome];
-  const profile = delimiter === ";" && variable("USERPROFILE");
-  return profile ? [join(profile, ".kube", "config")] : [];
 }
 
 /** The merged kubeconfig, if there is any, and in words where it was looked for. */

@@ -1,11 +1,10 @@
 import { refuse } from "../base/check.ts";
-import { type IdentitySource, reloading, storedIdentity } from "./identity.ts";
+import { type Login, reloading, storedIdentity } from "./identity.ts";
 import { impersonationHeaders } from "./impersonation.ts";
 import { readPem } from "./material.ts";
-import type { Cluster, User } from "./parse.ts";
-import { pluginIdentity } from "./plugin.ts";
-import type { Profile } from "./profile.ts";
-import { isLoopback, proxyFor } from "./proxy.ts";
+import type { Cluster, Profile, User } from "./parse.ts";
+import { pluginLogin } from "./plugin.ts";
+import { isLoopback, proxyFor } from "./proxy_choice.ts";
 import type { Settings } from "./session.ts";
 
 const CLUSTER_TLS = [
@@ -40,13 +39,13 @@ export function serverOf({ cluster, user }: Profile): URL {
 export function overPlainHttp(
   profile: Profile,
   server: URL,
-  warn?: (text: string) => void,
+  warn: (text: string) => void,
 ): Profile {
   const { cluster, user } = profile;
   const drop = <T extends Cluster | User>(entry: T, fields: readonly (keyof T & string)[]): T => {
     const rest = { ...entry };
     for (const field of fields.filter((field) => entry[field])) {
-      warn?.(`${entry.origin}: ${field} is not used, since the server is not https`);
+      warn(`${entry.origin}: ${field} is not used, since the server is not https`);
       delete rest[field];
     }
     return rest;
@@ -73,12 +72,12 @@ export function beyondFetch({ cluster, user }: Profile): string | undefined {
   return ofUser && `${ofUser} (${user.origin})`;
 }
 
-function identityOf({ cluster, user }: Profile, timeoutMs: number): IdentitySource {
-  const stored = storedIdentity(user);
-  if (!user.exec) return stored;
-  const { authorization, cert } = stored();
+function loginOf({ cluster, user }: Profile, timeoutMs: number): Login {
+  const identity = storedIdentity(user);
+  if (!user.exec) return { identity };
+  const { authorization, cert } = identity();
   // As in kubectl, any other credential comes before the plugin.
-  return authorization || cert ? stored : pluginIdentity(user, cluster, timeoutMs);
+  return authorization || cert ? { identity } : pluginLogin(user, cluster, timeoutMs);
 }
 
 /** Checks a profile, and reads the files that it names. */
@@ -98,7 +97,7 @@ export function settingsOf(profile: Profile, server: URL, timeoutMs = 60_000): S
       insecure,
     },
     authority,
-    identity: identityOf(profile, timeoutMs),
+    login: loginOf(profile, timeoutMs),
     impersonation: impersonationHeaders(user),
     compress: !cluster["disable-compression"],
   };

@@ -1,19 +1,5 @@
 import { refuse } from "../base/check.ts";
-
-interface Builtins {
-  buffer: typeof import("node:buffer");
-  child_process: typeof import("node:child_process");
-  crypto: typeof import("node:crypto");
-  fs: typeof import("node:fs");
-  http: typeof import("node:http");
-  net: typeof import("node:net");
-  os: typeof import("node:os");
-  path: typeof import("node:path");
-  stream: typeof import("node:stream");
-  tls: typeof import("node:tls");
-  tty: typeof import("node:tty");
-  zlib: typeof import("node:zlib");
-}
+import { builtin } from "../transport/mod.ts";
 
 /** The most that is read of a kubeconfig, of a file that it names, or of a plugin's output. */
 export const MAX_BYTES: number = 2 ** 24;
@@ -30,11 +16,6 @@ export function unsupported(setting: string): never {
     `This runtime cannot honour ${setting}: that needs Deno, Bun, or Node 20.16 or later. ` +
       "Elsewhere, connect() takes a kubeconfigText with a token and a publicly trusted server",
   );
-}
-
-/** A Node module, loaded on first use, and out of a bundler's sight. */
-export function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] {
-  return globalThis.process.getBuiltinModule(`node:${name}`) as Builtins[Name];
 }
 
 /** An environment variable, or `undefined` where it is unset or empty. */
@@ -92,9 +73,7 @@ export function showPath(path: string): string {
     : `"${path}"`;
 }
 
-const decoder = new TextDecoder();
-
 /** The text of a file that must exist. */
 export function readText(path: string, what: string): string {
-  return decoder.decode(readFile(path, what));
+  return new TextDecoder().decode(readFile(path, what));
 }

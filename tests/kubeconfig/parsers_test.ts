@@ -4,7 +4,7 @@ import { UsageError } from "../../mod.ts";
 import { impersonationHeaders } from "../../src/kubeconfig/impersonation.ts";
 import { parseKubeconfig } from "../../src/kubeconfig/parse.ts";
 import { parseCredential } from "../../src/kubeconfig/plugin_credential.ts";
-import { bypasses, isLoopback } from "../../src/kubeconfig/proxy.ts";
+import { bypasses, isLoopback } from "../../src/kubeconfig/proxy_choice.ts";
 
 const check = (property) => fc.assert(property, { seed: 3, numRuns: 300 });
 

@@ -1,34 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import { builtin } from "./system.ts";
-
-const REAL = Symbol("real");
-
-/**
- * Answers from `quick` what it can, and all else from the real thing, which is built only then.
- * On Node the first `Headers` or `Response` loads undici, and each web stream is costly.
- */
-function standIn<T extends object>(quick: object, build: () => T): T {
-  let built: T | undefined;
-  const real = (): T => built ??= build();
-  return new Proxy(quick, {
-    get(_, key): unknown {
-      if (key === REAL) return real();
-      // `await` asks for `then`.
-      if (key === "then") return undefined;
-      if (!built && key in quick && !(key in Object.prototype)) return Reflect.get(quick, key);
-      const value = Reflect.get(real(), key);
-      return typeof value === "function" && key !== "constructor" ? value.bind(built) : value;
-    },
-    has: (_, key) => key in quick || key in real(),
-    getPrototypeOf: () => Object.getPrototypeOf(real()),
-  }) as T;
-}
-
-/** The runtime's own object behind one that {@link responseOf} made. */
-export function realOf<T extends object>(value: T): T {
-  return (value as { [REAL]?: T })[REAL] ?? value;
-}
+import { builtin } from "./builtin.ts";
+import { realOf, standIn } from "./stand_in.ts";
 
 class QuickHeaders {
   #headers: IncomingMessage["headers"];
@@ -110,7 +83,7 @@ function webStream(source: Readable, signal?: AbortSignal): ReadableStream<Uint8
   }, { highWaterMark: 2 ** 16 });
 }
 
-const decoder = new TextDecoder();
+let decoder: InstanceType<typeof TextDecoder> | undefined;
 
 function textOf(source: Readable): Promise<string> {
   return new Promise((resolve, reject) => {
@@ -118,16 +91,15 @@ function textOf(source: Readable): Promise<string> {
     const cut = (): void => reject(new Error(CUT));
     if (source.destroyed) return cut();
     source.on("data", (chunk) => chunks.push(chunk)).on("error", cut).on("end", () => {
-      resolve(
-        decoder.decode(chunks.length === 1 ? chunks[0] : builtin("buffer").Buffer.concat(chunks)),
-      );
+      const bytes = chunks.length === 1 ? chunks[0] : builtin("buffer").Buffer.concat(chunks);
+      resolve((decoder ??= new TextDecoder()).decode(bytes));
     });
   });
 }
 
 /** An answer as a `Response`. It becomes a real one when more is asked than the client asks. */
 export function responseOf(incoming: IncomingMessage, url: string, signal?: AbortSignal): Response {
-  const { statusCode: status = 0, statusMessage: statusText } = incoming;
+  const { statusCode: status = 0, statusMessage = "" } = incoming;
   const empty = status === 204 || status === 205 || status === 304;
   let source: Readable = incoming;
   if (empty) incoming.resume();
@@ -141,6 +113,8 @@ export function responseOf(incoming: IncomingMessage, url: string, signal?: Abor
   );
   const text = (): Promise<string> => empty ? Promise.resolve("") : textOf(source);
   return standIn({ ok: status >= 200 && status < 300, status, headers, body, text }, () => {
+    // A `Response` refuses a reason phrase with a control character, which Node lets through.
+    const statusText = statusMessage.replace(/[^ -~]/g, "");
     const init = { status, statusText, headers: realOf(headers) };
     return Object.defineProperty(new Response(body && realOf(body), init), "url", { value: url });
   });

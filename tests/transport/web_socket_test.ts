@@ -2,10 +2,10 @@ import { assert, assertEquals, assertMatch, assertThrows } from "@std/assert";
 import { Buffer } from "node:buffer";
 import { PassThrough } from "node:stream";
 import * as fc from "fast-check";
-import { encodeFrame, frameReader, OPCODE } from "../../src/kubeconfig/frames.ts";
-import { OpenWebSocket } from "../../src/kubeconfig/web_socket.ts";
+import { encodeFrame, frameReader, OPCODE } from "../../src/transport/frames.ts";
+import { OpenWebSocket } from "../../src/transport/web_socket.ts";
 import { denoRuntime } from "../support/program.ts";
-import { configOf, withLab } from "./lab.ts";
+import { configOf, withLab } from "../kubeconfig/lab.ts";
 
 const noSanitizers = { sanitizeOps: false, sanitizeResources: false };
 const SIZES = [0, 1, 125, 126, 127, 65535, 65536, 70000];

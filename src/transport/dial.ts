@@ -3,7 +3,7 @@ import type { ConnectionOptions } from "node:tls";
 import { onAbort } from "../base/time.ts";
 import { passOnBackpressure, shareReference } from "./deno_tls.ts";
 import { endpointOf } from "./proxy.ts";
-import { builtin } from "./system.ts";
+import { builtin } from "./builtin.ts";
 import { openTunnel } from "./tunnel.ts";
 
 /** The way to a server. */
@@ -48,7 +48,10 @@ function open(url: URL, route: Partial<Route>, pems: Pems, socket?: Socket): Soc
   } as ConnectionOptions);
 }
 
-/** Opens a connection to the server, and gives it once its certificate has been checked. */
+/**
+ * Opens a connection to the server, and gives it once its certificate has been checked. No byte of
+ * a request has left by then, so each error is marked `unsent`.
+ */
 export async function dial(route: Route, pems: Pems, signal?: AbortSignal): Promise<Socket> {
   const { server, proxy } = route;
   // Like kubectl, trust the cluster's authority for a proxy too. Its server name is the cluster's.
@@ -79,7 +82,7 @@ export async function dial(route: Route, pems: Pems, signal?: AbortSignal): Prom
     return socket;
   } catch (error) {
     destroy();
-    throw error;
+    throw Object.assign(error as Error, { unsent: true });
   } finally {
     forget();
   }

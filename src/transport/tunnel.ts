@@ -1,7 +1,7 @@
 import type { Buffer } from "node:buffer";
 import type { Socket } from "node:net";
 import { endpointOf, proxyAuthorization, proxyLogin } from "./proxy.ts";
-import { builtin } from "./system.ts";
+import { builtin } from "./builtin.ts";
 
 const MAX_REPLY_BYTES = 2 ** 16;
 

@@ -1,18 +1,7 @@
 import { refuse } from "../base/check.ts";
+import { builtin, endpointOf, isProxyUrl } from "../transport/mod.ts";
 import type { Cluster } from "./parse.ts";
-import { builtin, variable } from "./system.ts";
-
-const PORTS: Record<string, number> = {
-  "http:": 80,
-  "https:": 443,
-  "socks5:": 1080,
-  "socks5h:": 1080,
-};
-
-/** A URL's host, with no brackets around an IPv6 address, and its port. */
-export function endpointOf(url: URL): { host: string; port: number } {
-  return { host: url.hostname.replace(/^\[|\]$/g, ""), port: +url.port || PORTS[url.protocol] };
-}
+import { variable } from "./system.ts";
 
 /** Whether a URL names this machine. */
 export function isLoopback({ hostname }: URL): boolean {
@@ -52,7 +41,7 @@ export function bypasses(server: URL, noProxy: string): boolean {
 /** No error repeats the URL, which may hold a password. */
 function proxyUrl(text: string, what: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.hostname && url.protocol in PORTS) return url;
+  if (url && isProxyUrl(url)) return url;
   refuse(`${what} must be an http, https or socks5 URL`);
 }
 
@@ -69,15 +58,3 @@ export function proxyFor(server: URL, cluster: Cluster): URL | undefined {
   return proxyUrl(text.includes("://") ? text : `http://${text}`, name);
 }
 
-/** The user and the password in a proxy's URL, one character for each byte. */
-export function proxyLogin({ username, password }: URL): [string, string] | undefined {
-  const unescape = (text: string): string =>
-    text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
-  return username || password ? [unescape(username), unescape(password)] : undefined;
-}
-
-/** The `Proxy-Authorization` value for an HTTP proxy. */
-export function proxyAuthorization(proxy: URL): string | undefined {
-  const login = proxyLogin(proxy);
-  return login && `Basic ${btoa(login.join(":"))}`;
-}

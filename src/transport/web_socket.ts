@@ -1,13 +1,12 @@
 import type { Socket } from "node:net";
-import type { WebSocketFactory, WebSocketLike } from "../client/mod.ts";
+import type { WebSocketLike } from "../client/mod.ts";
 import { encodeFrame, type Frame, frameReader, OPCODE } from "./frames.ts";
-import { responseOf } from "./response.ts";
-import type { Session } from "./session.ts";
-import { builtin, MAX_BYTES } from "./system.ts";
 
 /** As in client-go: pings keep load balancers from closing it, and twelve lost ones end it. */
 const PING_MS = 5000;
 const MAX_SILENT_PINGS = 12;
+
+const MAX_MESSAGE_BYTES = 2 ** 24;
 
 const ABNORMAL = 1006;
 const NO_CODE = 1005;
@@ -43,7 +42,7 @@ export class OpenWebSocket implements WebSocketLike {
   addEventListener(type: string, listener: (event: unknown) => void): void {
     this.#listeners.push([type, listener]);
     if (type !== "message" || this.#socket.listenerCount("data")) return;
-    const read = frameReader(MAX_BYTES, (frame) => this.#receive(frame));
+    const read = frameReader(MAX_MESSAGE_BYTES, (frame) => this.#receive(frame));
     this.#socket.on("data", (chunk: Uint8Array) => {
       this.#silentPings = 0;
       try {
@@ -107,25 +106,3 @@ export class OpenWebSocket implements WebSocketLike {
   }
 }
 
-/** A session as the client's `webSocket`. */
-export function webSocketOver(session: Session): WebSocketFactory {
-  return async (url, { protocols, headers, signal }) => {
-    const { createHash, randomBytes } = builtin("crypto");
-    const key = randomBytes(16).toString("base64");
-    Object.assign(headers, {
-      "connection": "Upgrade",
-      "upgrade": "websocket",
-      "sec-websocket-version": "13",
-      "sec-websocket-key": key,
-      "sec-websocket-protocol": protocols.join(", "),
-    });
-    const { incoming, socket } = await session(url, { method: "GET", headers, signal });
-    if (!socket) return responseOf(incoming, url, signal);
-    const proof = createHash("sha1").update(`${key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`);
-    if (incoming.headers["sec-websocket-accept"] === proof.digest("base64")) {
-      return new OpenWebSocket(socket, incoming.headers["sec-websocket-protocol"] ?? "");
-    }
-    socket.destroy();
-    throw new Error("the server's WebSocket handshake is wrong");
-  };
-}
