@@ -1,5 +1,5 @@
 import { refuse } from "../base/check.ts";
-import { connect } from "../kubeconfig/connect.ts";
+import { connect } from "../kubeconfig/mod.ts";
 import { builtin, showPath } from "../kubeconfig/internal.ts";
 import { run } from "./run.ts";
 

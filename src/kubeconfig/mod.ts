@@ -4,4 +4,5 @@
  * @module
  */
 
-export { connect, type ConnectOptions } from "./connect.ts";
+export { connect } from "./connect.ts";
+export type { ConnectOptions, Impersonation } from "./options.ts";

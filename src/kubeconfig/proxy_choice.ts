@@ -57,4 +57,3 @@ export function proxyFor(server: URL, cluster: Cluster): URL | undefined {
   if (!text || bypasses(server, either("NO_PROXY") ?? "")) return undefined;
   return proxyUrl(text.includes("://") ? text : `http://${text}`, name);
 }
-

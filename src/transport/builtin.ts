@@ -17,4 +17,3 @@ interface Builtins {
 export function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] {
   return globalThis.process.getBuiltinModule(`node:${name}`) as Builtins[Name];
 }
-

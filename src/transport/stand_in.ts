@@ -25,4 +25,3 @@ export function standIn<T extends object>(quick: object, build: () => T): T {
 export function realOf<T extends object>(value: T): T {
   return (value as { [REAL]?: T })[REAL] ?? value;
 }
-

@@ -105,4 +105,3 @@ export class OpenWebSocket implements WebSocketLike {
     this.#emit("close", { code, reason });
   }
 }
-

@@ -2,14 +2,11 @@
 import http from "node:http";
 import https from "node:https";
 import { dirname, join } from "node:path";
-import { certificate } from "../support/pki.ts";
+import { stepThrough } from "../support/cases.ts";
+import { AUTHORITY, LOOPBACK } from "../support/pki.ts";
 import { runProgram } from "../support/program.ts";
 
-export const AUTHORITY = certificate("authority");
-export const LOOPBACK = certificate("server", {
-  issuer: AUTHORITY,
-  hosts: ["127.0.0.1", "::1", "0.0.0.0", "localhost"],
-});
+export { AUTHORITY, LOOPBACK };
 
 /** Some containers have no IPv6, even on loopback. */
 export const HAS_IPV6 = Deno.networkInterfaces().some(({ address }) => address === "::1");
@@ -151,9 +148,6 @@ export async function withLab(runtime, use) {
 }
 
 /** Runs each case, `{ "what a user relies on": async (lab) => {} }`, as a step. */
-export async function runCases(t, runtime, cases) {
-  for (const [name, run] of Object.entries(cases)) {
-    if (!name.includes(Deno.env.get("KUBEFETCH_CASE") ?? "")) continue;
-    await t.step(name, () => withLab(runtime, run));
-  }
+export function runCases(t, runtime, cases) {
+  return stepThrough(t, cases, (run) => withLab(runtime, run));
 }

@@ -31,6 +31,10 @@ test("bad options are refused, and no error repeats a secret", async (lab) => {
     ],
     [{ kubeconfigText, kubeconfig: "a" }, /not both/],
     [{ kubeconfigText, retries: -1 }, /retries must be/],
+    [{ kubeconfigText, wrapFetch: 1 }, /connect: wrapFetch must be a function/],
+    [{ kubeconfigText, fieldValidation: "strict" }, /connect: fieldValidation must be one of/],
+    [{ kubeconfigText, impersonate: { groups: ["a"] } }, /impersonate.user must be/],
+    [{ kubeconfigText, impersonate: { user: "a", groups: "b" } }, /groups must be a list/],
     [kubeconfigText, /the options must be an object/],
     [
       { kubeconfigText: textOf({ server: "https://jo:secret-word@127.0.0.1" }) },
@@ -72,6 +76,13 @@ test("the caller's own headers come before the kubeconfig's", async (lab) => {
   assertEquals([requests[0].authorization, requests[0].impersonation], ["Bearer own", {
     user: ["al"],
   }]);
+});
+
+test("impersonate replaces all that the kubeconfig impersonates", async (lab) => {
+  const user = { token: "t", as: "jo", "as-uid": "1", "as-user-extra": { a: ["b"] } };
+  const { requests } = await lab.setUp({ user });
+  await lab.run(getWho, { arg: { impersonate: { user: "al", groups: ["a", "b"] } } });
+  assertEquals(requests[0].impersonation, { user: ["al"], group: ["a", "b"] });
 });
 
 test("what plain HTTP leaves out is a warning", async (lab) => {

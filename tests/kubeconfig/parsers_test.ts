@@ -44,6 +44,34 @@ Deno.test("any kubeconfig is read with the right types, or refused without its s
   }));
 });
 
+Deno.test("null is a zero value, as in Go, and a wrong type is named with its place", async () => {
+  const read = (user) => parseKubeconfig(JSON.stringify({ users: [{ user }] }), "source");
+  const { users } = await read({
+    token: null,
+    "as-groups": [null],
+    exec: { env: [null] },
+    more: 1,
+  });
+  assertEquals(JSON.parse(JSON.stringify(users.get(""))), {
+    "as-groups": [""],
+    exec: { env: [{}] },
+    origin: 'source: user ""',
+  });
+  for (
+    const [user, problem] of [
+      [{ token: 12345 }, ".token must be a string, not a number: put it in quotes"],
+      [{ exec: { args: ["a", ["b"]] } }, ".exec.args[1] must be a string, not a list"],
+      [
+        { exec: { provideClusterInfo: "a" } },
+        ".exec.provideClusterInfo must be a boolean, not a string",
+      ],
+      [{ "as-user-extra": [] }, ".as-user-extra must be a mapping, not a list"],
+      [{ "as-user-extra": { a: {} } }, ".as-user-extra.a must be a list, not a mapping"],
+      ["secret-token", " must be a mapping, not a string"],
+    ]
+  ) assertEquals(await read(user).catch(String), `UsageError: source: users[0].user${problem}`);
+});
+
 Deno.test("any output of a plugin is a usable credential, or refused without its secrets", async () => {
   const status = { token: "secret-token", expirationTimestamp: "2030-01-01T00:00:00Z" };
   await check(

@@ -236,6 +236,34 @@ export const ROTATION_CASES = {
     assertMatch(message, /exec plugin ".*plugin" did not finish/);
   },
 
+  async "a plugin that prints a URL and waits for a login is heard, and outlasts the timeout"(lab) {
+    const script = `echo "Visit https://login.test" >&2; while [ ! -e go ]; do sleep 0.05; done\n` +
+      print(credential({ token: "minted" }));
+    const { requests } = await lab.setUp({ user: pluginUser(lab, script) });
+    let stderr;
+    await lab.run(async ({ connect, ConfigMap, eventually, fs, sleep }) => {
+      const kube = await connect({ timeoutMs: 3000, retries: 0 });
+      const created = kube.api(ConfigMap).create({ metadata: { name: "who" } });
+      await eventually(() => fs.existsSync("runs"));
+      await sleep(3100);
+      fs.writeFileSync("go", "");
+      await created;
+    }, { onStderr: (text) => stderr = text });
+    assertMatch(stderr, /^Visit https:\/\/login.test$/m);
+    assertEquals([runs(lab).length, requests.length], [1, 1]);
+  },
+
+  async "a plugin that waits for a login is killed on abort"(lab) {
+    await lab.setUp({ user: pluginUser(lab, "echo Visit >&2; touch asked; exec sleep 600") });
+    await lab.run(async ({ assertEquals, connect, ConfigMap, eventually, fs }) => {
+      const controller = new AbortController();
+      const asked = (await connect()).api(ConfigMap).get("who", { signal: controller.signal });
+      await eventually(() => fs.existsSync("asked"));
+      controller.abort("enough");
+      assertEquals(await asked.catch((error) => error), "enough");
+    });
+  },
+
   async "a process that a plugin leaves running is not waited for"(lab) {
     const script = `(while [ -e runs ]; do sleep 0.1; done) > /dev/null &\n${
       print(credential({ token: "minted" }))

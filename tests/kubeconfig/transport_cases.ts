@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import net from "node:net";
 import { gzipSync } from "node:zlib";
 import { eventually } from "../support/context.ts";
+import { certificate } from "../support/pki.ts";
 
 const textOf = async (request) => String(Buffer.concat(await Array.fromAsync(request)));
 const OBJECT = JSON.stringify({
@@ -222,6 +223,98 @@ export const TRANSPORT_CASES = {
     });
     assert(ahead < 64, `The server was ${ahead} MiB ahead`);
     assertEquals(total, block.length * blocks);
+  },
+
+  async "one timeout gets past all the idle connections that were dropped in silence"(lab) {
+    const [dead, waiting] = [new Set(), []];
+    const { requests } = await lab.setUp({
+      handle(request, response) {
+        if (dead.has(request.socket)) return true;
+        if (nameOf(request) !== "warm") return false;
+        // Answered together, so that each has a connection of its own.
+        dead.add(request.socket);
+        if (waiting.push(response) % 8 === 0) waiting.splice(0).forEach((each) => each.end());
+        return true;
+      },
+    });
+    await lab.run(async ({ connect, ConfigMap, failure, sleep }) => {
+      for (
+        const limit of [() => ({ timeoutMs: 99 }), () => ({ signal: AbortSignal.timeout(99) })]
+      ) {
+        const kube = await connect({ retries: 0 });
+        const warm = async () => (await kube.request("/warm")).text();
+        await Promise.all(Array.from({ length: 8 }, warm)).then(() => sleep(0));
+        await failure(kube.request("/lost", limit()));
+        await kube.api(ConfigMap).create({ metadata: { name: "who" } });
+      }
+    });
+    assertEquals(requests.filter(({ method }) => method === "POST").length, 2);
+  },
+
+  async "a watch that falls silent drops the idle connections too"(lab) {
+    const used = new Set();
+    let watches = 0;
+    const { connections } = await lab.setUp({
+      handle(request, response) {
+        if (!request.url.includes("watch=")) return void used.add(request.socket);
+        const object = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "who" } };
+        if (watches++ && used.has(request.socket)) object.metadata.name = "on-an-old-connection";
+        response.write(`${JSON.stringify({ type: "ADDED", object })}\n`);
+        return true;
+      },
+    });
+    const name = await lab.run(async ({ connect, ConfigMap }) => {
+      const api = (await connect({ timeoutMs: 500, retries: 20 })).api(ConfigMap);
+      const events = api.watch({ resourceVersion: "1" });
+      await events.next();
+      await api.get("who");
+      const { value } = await events.next();
+      await events.return();
+      return value.object.metadata.name;
+    });
+    assertEquals(name, "who");
+    assert(connections.length >= 3);
+  },
+
+  async "a write whose dial or handshake fails says that nothing was sent"(lab) {
+    const closed = net.createServer();
+    const { port } = await lab.listen(closed);
+    const rude = await lab.listen(net.createServer((socket) => socket.destroy()));
+    const configs = [];
+    for (
+      const cluster of [
+        { server: `https://127.0.0.1:${port}` },
+        { server: `https://127.0.0.1:${rude.port}` },
+        { "proxy-url": `http://127.0.0.1:${rude.port}` },
+        { "tls-server-name": "another.test" },
+        { "certificate-authority-data": btoa(certificate("stranger").cert) },
+      ]
+    ) configs.push(JSON.stringify((await lab.setUp({ cluster })).config));
+    closed.close();
+    await lab.run(async ({ assertEquals, assertRejects, connect, ConfigMap }, configs) => {
+      for (const kubeconfigText of configs) {
+        const api = (await connect({ kubeconfigText, retries: 0 })).api(ConfigMap);
+        const { name, unsent, message } = await assertRejects(() => api.delete("who"));
+        assertEquals(
+          [name, unsent, /may have/.test(message)],
+          ["NetworkError", true, false],
+          message,
+        );
+      }
+    }, { arg: configs });
+  },
+
+  async "an answer with an impossible status is an error, and its connection is closed"(lab) {
+    const heads = ["101 Go\r\nconnection: upgrade\r\nupgrade: other", "999 What"];
+    const { connections } = await lab.setUp({
+      handle: ({ socket }) => socket.write(`HTTP/1.1 ${heads.shift()}\r\n\r\n`) || true,
+    });
+    const errors = await lab.run(async ({ connect, failure }) => {
+      const kube = await connect({ retries: 0 });
+      return [await failure(kube.request("/a")), await failure(kube.request("/b"))];
+    });
+    assertEquals(errors.map(({ message }) => message.match(/status (\d+)/)?.[1]), ["101", "999"]);
+    assert(await eventually(() => connections.every((socket) => socket.destroyed)));
   },
 
   async "a refused connection is a NetworkError that says so"(lab) {

@@ -51,3 +51,10 @@ export function certificate(name, { issuer, hosts, isAuthority = !issuer, keyTyp
   const lines = whole.toString("base64").match(/.{1,64}/g).join("\n");
   return { name, key, cert: `-----BEGIN CERTIFICATE-----\n${lines}\n-----END CERTIFICATE-----\n` };
 }
+
+/** A private authority, and the certificate that it gave to this machine. */
+export const AUTHORITY = certificate("authority");
+export const LOOPBACK = certificate("server", {
+  issuer: AUTHORITY,
+  hosts: ["127.0.0.1", "::1", "0.0.0.0", "localhost"],
+});

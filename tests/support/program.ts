@@ -71,11 +71,12 @@ export async function allRuntimes(dir) {
  * Calls `main(library, arg)` in a new process, and gives its result. `main` sees nothing of the
  * file that it is written in; `library` is what program_main.ts gathers.
  */
-export async function runProgram(runtime, main, { arg = {}, env, ...where }) {
+export async function runProgram(runtime, main, { arg = {}, env, onStderr, ...where }) {
   const { code, stdout, stderr } = await runCommand(
     [...runtime.command, String(main), JSON.stringify(arg)],
     { ...where, env: { ...runtime.env, ...env } },
   );
   assert(code === 0, `It ended with ${code}:\n${stdout}${stderr}`);
+  onStderr?.(stderr);
   return JSON.parse(stdout);
 }

@@ -27,6 +27,9 @@ const library = {
   failure,
   fs,
   runPodCases,
+  // Loaded only when asked for, since most programs need none of it.
+  faultCalls: () => import("../transport/fault_calls.ts"),
+  faultLoads: () => import("../live/client/fault_loads.ts"),
   sleep,
 };
 const [source, arg] = process.argv.slice(-2);

@@ -1,15 +1,18 @@
 // KUBEFETCH_DELETES and KUBEFETCH_SEED make a longer or another run.
 import { assert, assertEquals } from "@std/assert";
-import { createClient, isAlreadyExists, isNotFound, KubeError } from "../../../mod.ts";
-import { ConfigMap } from "../../../src/kinds/mod.ts";
-import { held, named, release } from "../../conformance/client/helpers.ts";
+import http from "node:http";
+import { createClient } from "../../../mod.ts";
+import { ConfigMap, Namespace } from "../../../src/kinds/mod.ts";
+import { withLab } from "../../kubeconfig/lab.ts";
 import { clusterSuite } from "../../support/cluster.ts";
-import { sleep } from "../../support/context.ts";
-import { faultyProxy, seeded } from "../../support/proxy.ts";
+import { randomName } from "../../support/context.ts";
+import { AUTHORITY } from "../../support/pki.ts";
+import { allRuntimes } from "../../support/program.ts";
+import { cuttingProxy, faultyProxy, listen, seeded, tcpRelay } from "../../support/proxy.ts";
+import { deleteAmongSuccessors } from "./fault_loads.ts";
 
 const DELETES = Number(Deno.env.get("KUBEFETCH_DELETES") ?? 400);
 const SEED = Number(Deno.env.get("KUBEFETCH_SEED") ?? 1);
-const NAMES = 16;
 
 const FAULTS = [
   ...["drop", 429, 500, 503].map((before) => ({ before })),
@@ -19,69 +22,84 @@ const FAULTS = [
   { delayMs: 1500 },
 ];
 
-clusterSuite("deletes through a faulty proxy", { real: true }, {
-  async "hit no successor, and never call a living object gone"({ api, ns, plane }) {
-    const [fault, random] = [seeded(SEED), seeded(SEED + 1)];
-    const choose = () => fault() < 0.4 ? FAULTS[Math.floor(fault() * FAULTS.length)] : {};
-    const proxy = await faultyProxy(plane, choose);
+function faultChooser() {
+  const random = seeded(SEED);
+  return () => random() < 0.4 ? FAULTS[Math.floor(random() * FAULTS.length)] : {};
+}
+
+let runtimes;
+
+/** Runs `main` in a new namespace. Its context "faulty" leads to `proxy`, which is then stopped. */
+async function runBehind({ kube, plane }, runtime, proxy, main, arg) {
+  const namespace = randomName("faults");
+  await kube.api(Namespace).create({ metadata: { name: namespace } });
+  const authorities = btoa(Deno.readTextFileSync(plane.caFile) + AUTHORITY.cert);
+  const servers = Object.entries({
+    direct: plane.server,
+    faulty: `https://127.0.0.1:${proxy.port}`,
+  });
+  return await withLab(runtime, (lab) => {
+    lab.write(".kube/config", {
+      clusters: servers.map(([name, server]) => ({
+        name,
+        cluster: { server, "certificate-authority-data": authorities },
+      })),
+      users: [{ name: "admin", user: { token: plane.token } }],
+      contexts: servers.map(([name]) => ({
+        name,
+        context: { cluster: name, user: "admin", namespace },
+      })),
+    });
+    return lab.run(main, { arg });
+  }).finally(proxy.stop);
+}
+
+clusterSuite("calls through a faulty proxy", { real: true }, {
+  async "deletes hit no successor, and never call a living object gone"({ api, ns, plane }) {
+    const proxy = await faultyProxy(plane, faultChooser());
     const kube = createClient({ server: proxy.server, token: plane.token, timeoutMs: 1000 });
-    const maps = api(ConfigMap);
-    const [targeted, created, outcomes] = [new Set(), new Set(), {}];
-    let [started, running] = [0, true];
+    const load = { deletes: DELETES, seed: SEED };
+    await deleteAmongSuccessors(api(ConfigMap), kube.api(ConfigMap, ns), load).finally(proxy.stop);
+  },
 
-    async function recreate(name) {
-      while (running) {
-        try {
-          created.add((await maps.create(random() < 0.2 ? held(name) : named(name))).metadata.uid);
-        } catch (error) {
-          if (!isAlreadyExists(error)) throw error;
-        }
-        await sleep(40);
-      }
+  async "so do deletes through connect(), on each runtime"(context) {
+    for (const runtime of runtimes ??= await allRuntimes(context.plane.dir)) {
+      const proxy = await faultyProxy(context.plane, faultChooser(), { secure: true });
+      await runBehind(context, runtime, proxy, async ({ connect, ConfigMap, faultLoads }, load) => {
+        const maps = (await connect({ context: "direct" })).api(ConfigMap);
+        const faulty = (await connect({ context: "faulty", timeoutMs: 1000 })).api(ConfigMap);
+        await (await faultLoads()).deleteAmongSuccessors(maps, faulty, load);
+      }, { deletes: DELETES / 2, seed: SEED });
     }
+  },
 
-    async function remove(name) {
-      while (started < DELETES) {
-        const object = await maps.find(name);
-        if (!object) {
-          await sleep(20);
-          continue;
-        }
-        const { uid, finalizers, deletionTimestamp } = object.metadata;
-        assert(targeted.has(uid) || !deletionTimestamp, `the successor ${uid} was marked`);
-        started++;
-        targeted.add(uid);
-        const result = await kube.api(ConfigMap, ns).delete(object, { ignoreNotFound: true })
-          .catch((error) =>
-            error instanceof KubeError ? { state: error.name } : Promise.reject(error)
-          );
-        outcomes[result.state] = (outcomes[result.state] ?? 0) + 1;
-        const exists = (await maps.find(name))?.metadata.uid === uid;
-        if (result.state === "gone" || result.state === "absent") assert(!exists, `${uid} exists`);
-        if (result.state === "terminating") assert(exists, `${uid} is gone`);
-        if (exists && finalizers) {
-          await release(maps, object).catch((error) => assert(isNotFound(error), error.message));
-        }
-      }
+  async "a watch through connect() misses nothing when it is cut, on each runtime"(context) {
+    for (const runtime of runtimes ??= await allRuntimes(context.plane.dir)) {
+      const random = seeded(SEED);
+      const limit = () => 1 + Math.floor(random() * 12_000);
+      const proxy = await cuttingProxy(context.plane, limit, { secure: true });
+      const main = async ({ faultLoads }, load) => (await faultLoads()).watchThroughCuts(load);
+      await runBehind(context, runtime, proxy, main, { seed: SEED });
+      assert(proxy.stats.cuts >= 5, `${proxy.stats.cuts} cuts on ${runtime.name}`);
     }
+  },
 
-    const names = Array.from({ length: NAMES }, (_, index) => `n${index}`);
-    const writers = Promise.all(names.map(recreate));
-    try {
-      await Promise.race([writers, Promise.all(names.map(remove))]);
-      // Time for the delayed copies to arrive.
-      await sleep(2000);
-    } finally {
-      [started, running] = [Infinity, false];
-      await writers;
-      await proxy.stop();
-    }
-    const { items } = await maps.list();
-    const intact = new Set(
-      items.filter((o) => !o.metadata.deletionTimestamp).map((o) => o.metadata.uid),
-    );
-    assertEquals([...created].filter((uid) => !targeted.has(uid) && !intact.has(uid)), []);
-    assert(outcomes.gone > DELETES / 2 && outcomes.terminating, JSON.stringify(outcomes));
-    console.log(outcomes);
+  async "a leader and an informer live through an 8 s stall and dropped connections"(context) {
+    runtimes ??= await allRuntimes(context.plane.dir);
+    // All at once, since they mostly wait.
+    await Promise.all(runtimes.map(async (runtime) => {
+      const relay = await tcpRelay(Number(new URL(context.plane.server).port));
+      const control = await listen(http.createServer(({ url }, response) => {
+        if (url === "/stall") relay.stall(8000);
+        else relay.hold();
+        response.end();
+      }));
+      const main = async ({ faultLoads }, load) => (await faultLoads()).leadThroughTrouble(load);
+      const transitions = await runBehind(context, runtime, relay, main, {
+        control: control.server,
+      })
+        .finally(control.stop);
+      assertEquals(transitions, 0, runtime.name);
+    }));
   },
 });
