@@ -4,7 +4,7 @@ import { label } from "../deletion/entry.ts";
 import { explainWithAge } from "../deletion/explain.ts";
 import { planDeletion } from "../deletion/mod.ts";
 import { resolveResource } from "../discovery/mod.ts";
-import type { ConnectOptions } from "../kubeconfig/connect.ts";
+import type { ConnectOptions } from "../kubeconfig/mod.ts";
 import { HELP, type Invocation, parseArguments, type Question } from "./arguments.ts";
 import { planLines } from "./plan.ts";
 import { printed } from "./text.ts";

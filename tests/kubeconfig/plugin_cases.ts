@@ -264,6 +264,13 @@ export const ROTATION_CASES = {
     });
   },
 
+  async "kuberc is kubectl's alone: its policy does not stop a plugin"(lab) {
+    const head = { apiVersion: "kubectl.config.k8s.io/v1beta1", kind: "Preference" };
+    lab.write(".kube/kuberc", { ...head, credentialPluginPolicy: "DenyAll" });
+    await lab.setUp({ user: pluginUser(lab, print(credential({ token: "minted" }))) });
+    await assertSeen(lab, { authorization: "Bearer minted" });
+  },
+
   async "a process that a plugin leaves running is not waited for"(lab) {
     const script = `(while [ -e runs ]; do sleep 0.1; done) > /dev/null &\n${
       print(credential({ token: "minted" }))

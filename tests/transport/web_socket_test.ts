@@ -91,7 +91,13 @@ Deno.test(
       );
       await lab.run(async ({ assertEquals, assertMatch, connect, exec, failure }, sizes) => {
         const kube = await connect();
-        const { webSocket } = kube[Symbol.for("kubefetch.config")]();
+        let webSocket;
+        await kube.request("/", {
+          [Symbol.for("kubefetch.upgrade")]: (transport) => () => {
+            webSocket = transport.webSocket;
+            return new Response();
+          },
+        });
         const socket = await webSocket(kube.server, { protocols: ["a"], headers: {} });
         let deliver;
         socket.addEventListener("message", ({ data }) => deliver(data));

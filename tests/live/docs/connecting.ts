@@ -1,0 +1,1 @@
+export const packages = ["@opentelemetry/api@1.9.0"];
