@@ -1,5 +1,5 @@
 import { indexBy, label } from "../deletion/internal.ts";
-import { unchecked } from "../deletion/inquiry.ts";
+import { unchecked } from "../deletion/gaps.ts";
 import type { CombinedPlan, DeletionPlan, ObjectRef, PlanNote } from "../deletion/mod.ts";
 import type { PropagationPolicy } from "../wire/delete_options.ts";
 import { abridged, type Branch, counted, drawn } from "./text.ts";

@@ -1,3 +1,4 @@
+import { isRecord } from "../base/json.ts";
 import type { DiscoveredResource } from "../discovery/mod.ts";
 import { groupOf } from "../wire/resource.ts";
 import type { ObjectMeta, OwnerReference } from "../wire/types.ts";
@@ -16,6 +17,8 @@ export interface Entry {
   graceSeconds: number;
   /** The field managers that set each finalizer of a terminating object. */
   managers?: string[][];
+  /** When each field manager last wrote to a terminating object, and whether to its status. */
+  writes?: { manager: string; time: number; status: boolean }[];
 }
 
 const NONE: readonly never[] = [];
@@ -37,6 +40,14 @@ function managersOf({ managedFields }: ObjectMeta, finalizer: string): string[] 
   return [...new Set(managers)];
 }
 
+function writesOf({ managedFields }: ObjectMeta): Entry["writes"] {
+  return (managedFields ?? []).map(({ manager, time, fieldsV1 }) => ({
+    manager: manager ?? "",
+    time: Date.parse(time ?? "") || 0,
+    status: isRecord(fieldsV1) && "f:status" in fieldsV1,
+  }));
+}
+
 /** Keeps what deletion depends on. Annotations, which may repeat a Secret, are dropped. */
 export function entryOf(resource: DiscoveredResource, metadata: ObjectMeta): Entry {
   const finalizers = metadata.finalizers ?? NONE;
@@ -52,6 +63,7 @@ export function entryOf(resource: DiscoveredResource, metadata: ObjectMeta): Ent
     deletionTimestamp,
     graceSeconds: Number(metadata.deletionGracePeriodSeconds ?? 0),
     managers: deletionTimestamp ? finalizers.map((name) => managersOf(metadata, name)) : undefined,
+    writes: deletionTimestamp ? writesOf(metadata) : undefined,
   };
 }
 

@@ -39,10 +39,13 @@ export interface Blocker {
    * - `dependent`: `object` blocks its owner's foreground delete.
    * - `content`: `object` is left in a namespace.
    * - `instance`: `object` is left of a CRD.
-   * - `in-use`: `object` is a pod that uses a claim, or the claim that a volume is bound to.
+   * - `in-use`: `object` uses the one above, as a pod does a claim, or a claim a volume.
    * - `grace-period`: `object` waits for its kubelet.
    * - `node`: `object` is a pod whose node is gone or not ready.
    * - `api-service`: an API group does not answer, which stops every namespace's deletion.
+   * - `webhook`: a webhook refuses a write that is needed. `object` is its configuration, or the
+   *   CRD for a conversion webhook.
+   * - `namespace`: a namespace was finalized by force, and left objects behind.
    * - `owner`: `object` names an owner that the garbage collector cannot look up.
    * - `controller`: a controller reports a failure, or has not done its part yet.
    * - `cycle`: `object` waits for itself.
@@ -58,6 +61,8 @@ export interface Blocker {
     | "grace-period"
     | "node"
     | "api-service"
+    | "webhook"
+    | "namespace"
     | "owner"
     | "controller"
     | "cycle"
@@ -66,10 +71,23 @@ export interface Blocker {
   message: string;
   object?: ObjectRef;
   finalizer?: string;
+  /**
+   * Set on a root cause, and equal on all that have the same one, such as one webhook or one node.
+   * Compare it, but do not parse it. A leaf without it only waits for another.
+   */
+  cause?: string;
+  /** What controllers have reported, such as a condition or a Warning event. */
+  evidence?: string[];
+  /** A step to take before that of `advice`. */
+  first?: { advice: string; command: string[] };
   /** What to do about it. */
   advice?: string;
   /** The kubectl command that the advice ends with, as its words. */
   command?: string[];
+  /** What `command` must be given on its standard input. */
+  stdin?: string;
+  /** For the type `unchecked`, each thing that could not be read. */
+  unchecked?: Unchecked[];
   /** What holds this one in turn. A root has none. */
   blockers?: Blocker[];
 }
@@ -77,6 +95,6 @@ export interface Blocker {
 /** What {@link explainDeletion} gives. */
 export interface DeletionExplanation {
   state: "live" | "terminating" | "gone";
-  /** Empty unless the object is terminating. */
+  /** Empty unless the object is terminating, or is a Namespace that left objects behind. */
   blockers: Blocker[];
 }

@@ -1,145 +1,113 @@
-import { blockingDependents, ownedDependents } from "../dependents.ts";
-import { CRDS, type Entry, isOf, kubectl, refOf } from "../entry.ts";
-import type { Inquiry } from "../inquiry.ts";
-import { leftInNamespace, leftOfCrd } from "../leftovers.ts";
-import { boundClaim, podsUsing } from "../storage.ts";
+// Explains one finalizer: what refuses its removal, what it waits for, or whose turn it is.
+import type { Namespace } from "../../kinds/mod.ts";
+import { CRDS, type Entry, isOf, refOf } from "../entry.ts";
+import { type KnownFinalizer, knownFinalizer, NAMESPACE_FINALIZER } from "../finalizers.ts";
 import type { Blocker } from "../types.ts";
+import { addOnTurn, originOf, type Turn } from "./add_on.ts";
+import { controlPlaneTurn } from "./control_plane.ts";
+import { reportsOf } from "./evidence.ts";
+import { type Search, searchFor } from "./finders.ts";
+import type { Inquiry, Remedy } from "./inquiry.ts";
+import { leftInNamespace } from "./leftovers.ts";
+import { refusalsOf } from "./refusals.ts";
+import { finalization, finalizePath, removal } from "./skip.ts";
 
-/** A finalizer whose meaning Kubernetes or its CSI sidecars fix. */
-interface Known {
-  /** The one kind on which its controller looks for it. */
-  on?: string;
-  who: string;
-  when: string;
-  find?: (inquiry: Inquiry, entry: Entry) => Promise<Blocker[]>;
+/** One thing that holds an object. Whether its blocker offers a skip depends on all the others. */
+export interface Hold {
+  /** Whether there is something to do, or to wait for, before any cleanup is skipped. */
+  busy: boolean;
+  /** Whether a skip is all that is left for this one. */
+  skippable: boolean;
+  blocker(maySkip: boolean): Blocker;
 }
 
-const [CLAIMS, VOLUMES] = ["persistentvolumeclaims", "persistentvolumes"];
-const MANAGER = "kube-controller-manager";
-
-/** A key that ends in "/" stands for every name that starts so. */
-const KNOWN = new Map<string, Known>(Object.entries({
-  foregroundDeletion: {
-    who: "the garbage collector",
-    when: "its blocking dependents are gone",
-    find: blockingDependents,
-  },
-  orphan: {
-    who: "the garbage collector",
-    when: "no dependent names it as an owner",
-    find: ownedDependents,
-  },
-  "customresourcecleanup.apiextensions.k8s.io": {
-    on: CRDS,
-    who: "the API server",
-    when: "the CRD's objects are gone",
-    find: leftOfCrd,
-  },
-  "kubernetes.io/pvc-protection": {
-    on: CLAIMS,
-    who: MANAGER,
-    when: "no pod uses the claim",
-    find: podsUsing,
-  },
-  "kubernetes.io/pv-protection": {
-    on: VOLUMES,
-    who: MANAGER,
-    when: "no claim is bound to the volume",
-    find: boundClaim,
-  },
-  "kubernetes.io/pv-controller": { on: VOLUMES, who: MANAGER, when: "the storage is deleted" },
-  "kubernetes.io/vac-protection": { who: MANAGER, when: "no claim or volume uses the class" },
-  "external-provisioner.volume.kubernetes.io/finalizer": {
-    on: VOLUMES,
-    who: "the CSI driver's provisioner",
-    when: "the storage is deleted",
-  },
-  "external-attacher/": { who: "the CSI driver's attacher", when: "the volume is detached" },
-  "provisioner.storage.kubernetes.io/cloning-protection": {
-    on: CLAIMS,
-    who: "the CSI driver's provisioner",
-    when: "the claim's clones are made",
-  },
-  "snapshot.storage.kubernetes.io/": {
-    who: "the snapshot controller",
-    when: "no snapshot or restore needs the object",
-  },
-  "batch.kubernetes.io/job-tracking": {
-    on: "pods",
-    who: `the Job controller in ${MANAGER}`,
-    when: "it has counted the pod",
-  },
-  "service.kubernetes.io/load-balancer-cleanup": {
-    on: "services",
-    who: "the cloud's service controller",
-    when: "the load balancer is deleted",
-  },
-  "networking.k8s.io/service-cidr-finalizer": {
-    who: MANAGER,
-    when: "no Service needs an address of the range",
-  },
-  "resource.kubernetes.io/delete-protection": {
-    who: MANAGER,
-    when: "the claim's devices are released",
-  },
-}));
-
-const EMPTYING: Known = {
-  who: "the namespace controller",
-  when: "the namespace is empty",
-  find: leftInNamespace,
-};
-
-async function known(inquiry: Inquiry, entry: Entry, name: string, about: Known): Promise<Blocker> {
-  const { who, when, find } = about;
-  const blocker: Blocker = {
-    type: "finalizer",
-    message: `Finalizer ${name}: ${who} removes it once ${when}`,
-    object: refOf(entry),
-    finalizer: name,
-  };
-  if (find) return { ...blocker, blockers: await find(inquiry, entry) };
-  return { ...blocker, advice: `If this lasts, check that ${who} runs, and read its log.` };
+interface Finalizer {
+  name: string;
+  about?: KnownFinalizer;
+  search?: Search;
+  /** The field managers that wrote it. */
+  managers: string[];
+  /** Where its controller writes to remove it. */
+  subresource?: string;
+  skip: Pick<Blocker, "command" | "stdin">;
+  /** What is said of the skip while it is not offered. */
+  later: string;
 }
 
-function unknown(entry: Entry, name: string, managers: string[], lastResort: string): Blocker {
-  const origin = managers.length ? `set by ${managers.join(" and ")}` : "set by an unknown manager";
+function remedyOf(turn: Turn, { skip, later }: Finalizer, maySkip: boolean): Remedy {
+  const { remedy, lastResort } = turn;
+  if (!lastResort) return remedy;
+  if (!maySkip) return { ...remedy, advice: `${remedy.advice} ${later}` };
+  return { ...remedy, advice: `${remedy.advice} ${lastResort}`, ...skip };
+}
+
+async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Promise<Hold> {
+  const { name, about, search, managers, subresource } = finalizer;
+  const message = about
+    ? `Finalizer ${name}: ${about.who} removes it once ${about.when}`
+    : `Finalizer ${name}, ${originOf(entry, managers)}`;
+  const heading: Blocker = { type: "finalizer", message, object: refOf(entry), finalizer: name };
+
+  const waits = await search?.find(inquiry, entry) ?? [];
+  const reports = about?.own && search ? [] : await reportsOf(inquiry, entry);
+  const refusals = await refusalsOf(inquiry, entry, "UPDATE", { subresource, reports });
+  // The control plane needs no second look: it acts as soon as its write gets through.
+  if (waits.length || (about?.own && refusals.sure)) {
+    const blockers = [...refusals.blockers, ...waits];
+    return { busy: true, skippable: false, blocker: () => ({ ...heading, blockers }) };
+  }
+
+  const turn = about?.own
+    ? await controlPlaneTurn(inquiry, entry, name, about, reports)
+    : await addOnTurn(inquiry, entry, { name, about, managers }, reports);
+  const state = about?.own && search ? search.done : undefined;
   return {
-    type: "finalizer",
-    message: `Finalizer ${name}, ${origin}`,
-    object: refOf(entry),
-    finalizer: name,
-    advice: `Check that its controller runs. If that is gone for good, ${lastResort}`,
+    busy: turn.busy,
+    skippable: !!turn.lastResort,
+    blocker(maySkip) {
+      const remedy = remedyOf(turn, finalizer, maySkip);
+      if (!state && !refusals.blockers.length) return { ...heading, ...remedy };
+      const message = state ?? `Then its controller must remove ${name}`;
+      const controller: Blocker = { type: "controller", message, ...remedy };
+      if (!state) Object.assign(controller, { object: heading.object, finalizer: name });
+      return { ...heading, blockers: [...refusals.blockers, controller] };
+    },
   };
 }
 
 /** Explains the finalizer at this index of `metadata.finalizers`. */
-export async function finalizer(inquiry: Inquiry, entry: Entry, index: number): Promise<Blocker> {
+export function metadataHold(inquiry: Inquiry, entry: Entry, index: number): Promise<Hold> {
   const name = entry.finalizers[index];
-  const about = KNOWN.get(name) ?? KNOWN.get(name.slice(0, name.indexOf("/") + 1));
-  if (about && (!about.on || isOf(entry, about.on))) {
-    return await known(inquiry, entry, name, about);
-  }
-  return {
-    ...unknown(entry, name, entry.managers?.[index] ?? [], "skip its cleanup:"),
-    command: removal(entry, index),
-  };
+  const about = knownFinalizer(name, entry.resource);
+  return holdOf(inquiry, entry, {
+    name,
+    about,
+    search: about && searchFor(name),
+    managers: entry.managers?.[index] ?? [],
+    subresource: about?.on && isOf(entry, CRDS) ? "status" : undefined,
+    skip: { command: removal(entry, index) },
+    later: "It may be waiting for what else holds the object: see to that, then ask again.",
+  });
 }
 
-/** Removes one finalizer, and fails if the list has changed since. */
-export function removal(entry: Entry, index: number): string[] {
-  const path = `/metadata/finalizers/${index}`;
-  const patch = [{ op: "test", path, value: entry.finalizers[index] }, { op: "remove", path }];
-  return kubectl("patch", entry, "--type=json", "-p", JSON.stringify(patch));
-}
-
-/** Explains a finalizer of a Namespace's `spec`, which no patch can change. */
-export async function specFinalizer(
+/** Explains the finalizer at this index of a Namespace's `spec.finalizers`. */
+export function specHold(
   inquiry: Inquiry,
   entry: Entry,
-  name: string,
-): Promise<Blocker> {
-  if (name === "kubernetes") return await known(inquiry, entry, name, EMPTYING);
-  const path = `/api/v1/namespaces/${entry.name}/finalize`;
-  return unknown(entry, name, [], `take it out of spec.finalizers with a PUT to ${path}.`);
+  namespace: Namespace,
+  index: number,
+): Promise<Hold> {
+  const names = namespace.spec?.finalizers ?? [];
+  const own = names[index] === "kubernetes";
+  // The commands come in this order, so none puts back what an earlier one took out.
+  const left = names.filter((name, other) => other > index || name === "kubernetes");
+  return holdOf(inquiry, entry, {
+    name: names[index],
+    about: own ? NAMESPACE_FINALIZER : undefined,
+    search: own ? { find: leftInNamespace, done: "Nothing is left in it" } : undefined,
+    managers: [],
+    subresource: "finalize",
+    skip: finalization(entry, namespace, left),
+    later: `Once the namespace is empty, a PUT to ${finalizePath(entry)} can take it out.`,
+  }).then((hold) => own ? { ...hold, busy: true } : hold);
 }

@@ -1,0 +1,133 @@
+// Tells an add-on's controller that is at work from one that is down, or gone.
+import { Deployment } from "../../kinds/mod.ts";
+import { duration, type Entry, indexBy, kubectl } from "../entry.ts";
+import type { KnownFinalizer } from "../finalizers.ts";
+import { mayBeServed } from "../webhooks.ts";
+import { evidenceOf, type Report } from "./evidence.ts";
+import { deletedAt, entryFor, type Inquiry, type Remedy } from "./inquiry.ts";
+
+/** What is known of the controller whose turn it is. */
+export interface Turn {
+  /** Whether it is at work, or can be brought back. */
+  busy: boolean;
+  remedy: Remedy;
+  /** The sentence that offers to skip its cleanup, where that is all that is left. */
+  lastResort?: string;
+}
+
+/** The field managers of Kubernetes itself, whose words are not an add-on's. */
+const KUBERNETES = /^(kube-(controller-manager|apiserver|scheduler)|kubelet|k3s)$/;
+/** Those that write what a manifest says, and clean nothing up. */
+const APPLIER = /^(kubectl(-.*)?|helm|argocd-controller|before-first-apply)$/;
+/** Many operators' programs have one of these names, so they lead to no Deployment. */
+const NAMELESS = /^(manager|controller|operator|main|app)$/;
+
+const MINUTE = 60_000;
+/** Longer than a controller's usual backoff of at most 17 minutes, and as long as Events last. */
+const SILENT_AFTER = 60 * MINUTE;
+/** How long a controller that was seen to run may take to react to a delete. */
+const PATIENCE = 10 * MINUTE;
+
+const isWriterOnly = (manager: string): boolean =>
+  KUBERNETES.test(manager) || APPLIER.test(manager);
+
+/** Where a finalizer came from, such as `set by db-operator`. */
+export function originOf({ owners }: Entry, managers: string[]): string {
+  const owner = owners.find(({ controller }) => controller);
+  if (managers.length && managers.every((manager) => KUBERNETES.test(manager))) {
+    return `copied from ${owner ? `the template of ${owner.kind} ${owner.name}` : "a template"}`;
+  }
+  return `set by ${managers.join(" and ") || "an unknown manager"}`;
+}
+
+async function deploymentsNamed(inquiry: Inquiry, managers: string[]): Promise<Deployment[]> {
+  const { survey, metadataOnly } = inquiry;
+  const names = managers.filter((manager) => !NAMELESS.test(manager));
+  if (metadataOnly || !names.length || !await mayBeServed(survey, Deployment)) return [];
+  const byName = await survey.once("deployments by name", async () => {
+    const { items } = await survey.listWhole(Deployment);
+    const staying = [...items.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
+    return indexBy(staying, ({ metadata }) => [metadata.name]);
+  });
+  return names.flatMap((name) => byName.get(name) ?? []);
+}
+
+const named = ({ metadata }: Deployment): string =>
+  `Deployment ${metadata.namespace}/${metadata.name}, which has its manager's name,`;
+
+async function down(inquiry: Inquiry, deployment: Deployment, reports: Report[]): Promise<Turn> {
+  const stopped = deployment.spec?.replicas === 0;
+  const state = `${named(deployment)} ${stopped ? "is scaled to 0" : "has no ready pod"}`;
+  const entry = await entryFor(inquiry, Deployment, deployment);
+  const remedy: Remedy = {
+    cause: `controller:${entry.namespace}/${entry.name}`,
+    ...evidenceOf([state, ...reports]),
+    advice: stopped
+      ? "Its controller is stopped. Start it, and it can do the cleanup:"
+      : "Its controller is down. Repair that Deployment, and it can do the cleanup.",
+    ...stopped && { command: kubectl("scale", entry, "--replicas=1") },
+  };
+  return { busy: true, remedy };
+}
+
+/** The writes since the delete that only a controller would make. They show even in metadata. */
+function writesSince({ now }: Inquiry, entry: Entry, managers: string[]): Report[] {
+  return (entry.writes ?? [])
+    .filter(({ manager, time }) => time > deletedAt(entry) && !isWriterOnly(manager))
+    .filter(({ manager, status }) => status || managers.includes(manager))
+    .map(({ manager, time }) => {
+      const text = `${manager} wrote to it ${duration(now - time)} ago, after the delete`;
+      return { text, time, by: [manager], trouble: false };
+    });
+}
+
+/** Judges the controller of a finalizer that the control plane does not remove. */
+export async function addOnTurn(
+  inquiry: Inquiry,
+  entry: Entry,
+  { name, about, managers }: { name: string; about?: KnownFinalizer; managers: string[] },
+  reports: Report[],
+): Promise<Turn> {
+  const { now } = inquiry;
+  const suspects = managers.filter((manager) => !isWriterOnly(manager));
+  const others = (entry.managers ?? []).flat()
+    .filter((manager) => !isWriterOnly(manager) && !managers.includes(manager));
+  // An old cloud's service controller is part of kube-controller-manager.
+  const isAnothers = (by: string): boolean =>
+    others.includes(by) || (!about && KUBERNETES.test(by));
+  const isItsOwn = ({ by }: Report): boolean => !by.length || !by.every(isAnothers);
+  const said = reports.filter(isItsOwn);
+  const signs = [...said, ...writesSince(inquiry, entry, suspects).filter(isItsOwn)];
+  const shown = said.length ? said : signs;
+
+  const deployments = await deploymentsNamed(inquiry, suspects);
+  const running = deployments.find(({ status }) => status?.readyReplicas);
+  if (deployments.length && !running) return await down(inquiry, deployments[0], shown);
+
+  const since = deletedAt(entry);
+  const isFresh = ({ time }: Report): boolean =>
+    time >= since ? !!running || now - time < SILENT_AFTER : now - time < PATIENCE;
+  const evidence = evidenceOf([...shown, ...running ? [`${named(running)} is running`] : []]);
+  const leak = about?.leak ?? "leaves behind whatever it would clean up";
+  if (signs.some(isFresh) || (running && now - since < PATIENCE)) {
+    const advice = shown.some(({ trouble }) => trouble)
+      ? "Its controller is at work, and reports the above. Put that right, and it will finish."
+      : "Its controller is at work. Wait, or read its log.";
+    const warning = `Do not remove the finalizer: that ${leak}.`;
+    const remedy = { cause: `at-work:${name}`, ...evidence, advice: `${advice} ${warning}` };
+    return { busy: true, remedy };
+  }
+
+  const who = about?.who ?? "its controller";
+  const copied = !about && managers.length > 0 && !suspects.length;
+  const advice = [
+    copied && `${managers.join(" and ")} only wrote it, and will not remove it.`,
+    running ? "Its controller has not acted: read its log." : `Check that ${who} runs.`,
+  ].filter(Boolean).join(" ");
+  const condition = running ? "If it never will" : "If that is gone for good";
+  return {
+    busy: false,
+    remedy: { cause: `finalizer:${name}`, ...evidence, advice },
+    lastResort: `${condition}, remove the finalizer, which ${leak}:`,
+  };
+}

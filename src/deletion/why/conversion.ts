@@ -1,0 +1,87 @@
+// A conversion webhook that does not answer makes a kind's objects unreadable, or unwritable.
+import { hasCode } from "../../wire/errors.ts";
+import { CRDS, type Entry, fullName, indexBy } from "../entry.ts";
+import { unchecked } from "../gaps.ts";
+import type { Survey } from "../survey.ts";
+import { readSubject, type Subject } from "../target.ts";
+import type { Blocker, DeletionTarget, Unchecked } from "../types.ts";
+import {
+  backendOf,
+  type ConversionWebhook,
+  conversionWebhook,
+  servedVersions,
+} from "../webhooks.ts";
+
+/** The API server's own words for it. */
+export const CONVERSION_FAILED = /conversion webhook for .* failed/;
+
+function blame({ crd }: ConversionWebhook, effect: string, why: string): Blocker {
+  const patch = JSON.stringify({ spec: { conversion: { strategy: "None", webhook: null } } });
+  return {
+    type: "webhook",
+    message: `The conversion webhook of ${crd.name} fails, so ${effect}: ${why}`,
+    object: crd,
+    cause: `webhook:${crd.kind}/${crd.name}`,
+    advice: "Bring its backend back. If it was uninstalled, turn conversion off, which may drop " +
+      "the fields that differ between versions from every object of the kind. Then ask again:",
+    command: ["kubectl", "patch", `${CRDS}/${crd.name}`, "--type=merge", "-p", patch],
+  };
+}
+
+/** The dead conversion webhook that a write of this object needs. */
+export function unconvertible(survey: Survey, { resource }: Entry): Promise<Blocker[]> {
+  const name = fullName(resource);
+  return survey.once(`unconvertible ${resource.apiVersion} ${name}`, async () => {
+    if (!name.includes(".")) return [];
+    const { webhook } = await conversionWebhook(survey, name);
+    if (!webhook) return [];
+    // kubectl and the control plane write in the preferred version.
+    const preferred = (await survey.kinds()).find((kind) => fullName(kind) === name) ?? resource;
+    if ([resource, preferred].every(({ apiVersion }) => apiVersion === webhook.storage)) return [];
+    const { dead } = await backendOf(survey, webhook.service);
+    return dead ? [blame(webhook, "its objects cannot be changed", dead)] : [];
+  });
+}
+
+/** Reports gaps, but names the conversion webhook for a list that failed because of it. */
+export async function unreadable(survey: Survey, gaps: Unchecked[]): Promise<Blocker[]> {
+  const blamed: Blocker[] = [];
+  const rest: Unchecked[] = [];
+  for (const [name, alike] of indexBy(gaps, ({ resource }) => [resource ?? ""])) {
+    const failure = alike.find(({ forbidden }) => !forbidden);
+    const { webhook } = failure ? await conversionWebhook(survey, name) : {};
+    const { dead } = await backendOf(survey, webhook?.service);
+    if (webhook && (dead || CONVERSION_FAILED.test(failure!.message))) {
+      const blocker = blame(
+        webhook,
+        "its objects cannot be listed",
+        dead ?? "the last call failed",
+      );
+      blamed.push({ ...blocker, evidence: [failure!.message] });
+    } else rest.push(...alike);
+  }
+  return [...blamed, ...unchecked(rest)];
+}
+
+/** Reads the subject, in the version that it is stored in if it cannot be converted. */
+export async function readInAnyVersion(
+  survey: Survey,
+  target: DeletionTarget,
+): Promise<Subject | undefined> {
+  const isUnconverted = (error: unknown): boolean =>
+    hasCode(error, 500) && CONVERSION_FAILED.test(error.message);
+  try {
+    return await readSubject(survey, target);
+  } catch (error) {
+    if (!isUnconverted(error)) throw error;
+    const versions = await servedVersions(survey, await survey.resolve(target));
+    for (const apiVersion of versions.filter((version) => version !== target.apiVersion)) {
+      try {
+        return await readSubject(survey, { ...target, apiVersion });
+      } catch (another) {
+        if (!isUnconverted(another)) throw another;
+      }
+    }
+    throw error;
+  }
+}

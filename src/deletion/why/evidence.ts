@@ -1,0 +1,140 @@
+// What controllers have said of an object, in its status and in Events.
+import { isRecord } from "../../base/json.ts";
+import { Event } from "../../kinds/mod.ts";
+import type { UnknownObject } from "../../wire/types.ts";
+import { duration, type Entry, indexBy, isOf } from "../entry.ts";
+import { mayBeServed } from "../webhooks.ts";
+import { deletedAt, type Inquiry } from "./inquiry.ts";
+
+/** One thing that a controller said. */
+export interface Report {
+  text: string;
+  /** When it last said so. */
+  time: number;
+  /** The field managers that wrote it down. */
+  by: string[];
+  /** Whether it tells of trouble, rather than of progress. */
+  trouble: boolean;
+}
+
+/** A condition, as far as it can be trusted: a custom kind's status may hold anything. */
+export interface Condition {
+  type: string;
+  status: string;
+  reason: string;
+  message: string;
+  time: number;
+}
+
+/** The types of condition that mean trouble when they are true. */
+const BAD_NEWS = /Fail|Error|Degraded|Stalled|Blocked|Paused|Suspended/;
+/** Those that mean nothing when they are false. */
+const UNDER_WAY = /Delet|Terminat|Finaliz|Progressing|Reconciling|Pressure|Pending/;
+const ABOUT_DELETION = /kill|delet|unmount|detach|finaliz|clean/i;
+const MOST_EVENTS = 3;
+const LONGEST = 500;
+
+const textOf = (value: unknown): string => typeof value === "string" ? value : "";
+
+/** The latest of some timestamps, or 0 if none is one. */
+function latest(...times: unknown[]): number {
+  return Math.max(0, ...times.map((time) => Date.parse(textOf(time)) || 0));
+}
+
+function sentence(heading: string, ...parts: string[]): string {
+  const text = [heading, ...parts].filter(Boolean).join(": ").replace(/\s+/g, " ").trim();
+  return text.length > LONGEST ? `${text.slice(0, LONGEST)}...` : text;
+}
+
+/** The conditions in an object's status. */
+export function conditionsOf(object: UnknownObject | undefined): Condition[] {
+  const list = isRecord(object?.status) ? object.status.conditions : undefined;
+  return (Array.isArray(list) ? list : []).filter(isRecord).map((condition) => ({
+    type: textOf(condition.type),
+    status: textOf(condition.status),
+    reason: textOf(condition.reason),
+    message: textOf(condition.message),
+    time: latest(condition.lastTransitionTime, condition.lastUpdateTime),
+  }));
+}
+
+function isTrouble({ type, status }: Condition): boolean {
+  if (BAD_NEWS.test(type)) return status === "True";
+  return UNDER_WAY.test(type) ? status === "True" && ABOUT_DELETION.test(type) : status === "False";
+}
+
+async function statusReports(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
+  // A pod's status is the kubelet's, and the other two have none, but much that is private.
+  if (["pods", "secrets", "configmaps"].some((kind) => isOf(entry, kind))) return [];
+  const { object } = await inquiry.whole<UnknownObject>(entry);
+  if (!isRecord(object?.status)) return [];
+  const { status, spec } = object;
+  const writes = (entry.writes ?? []).filter((write) => write.status);
+  const written = Math.max(0, ...writes.map(({ time }) => time));
+  const by = writes.map(({ manager }) => manager);
+  const report = (text: string, time: number): Report => {
+    return { text, time: Math.max(time, written) || inquiry.now, by, trouble: true };
+  };
+
+  const reports = conditionsOf(object).filter(isTrouble)
+    .filter(({ reason, message }) => reason || message)
+    .map((c) => report(sentence(`Condition ${c.type}=${c.status}`, c.reason, c.message), c.time));
+  // The storage kinds report in fields of their own.
+  const node = isRecord(spec) && spec.nodeName ? ` on the node ${spec.nodeName}` : "";
+  for (const field of ["error", "detachError", "attachError"]) {
+    const error = status[field];
+    if (!isRecord(error) || !textOf(error.message)) continue;
+    const text = sentence(`status.${field}${node}`, textOf(error.message));
+    reports.push(report(text, latest(error.time)));
+  }
+  if (status.phase === "Failed" && textOf(status.message)) {
+    reports.push(report(sentence("Phase Failed", textOf(status.message)), 0));
+  }
+  return reports;
+}
+
+async function eventsAbout({ survey }: Inquiry, entry: Entry): Promise<Event[]> {
+  if (!await mayBeServed(survey, Event)) return [];
+  // Those of a cluster-scoped object go to the default namespace.
+  const namespace = entry.namespace ?? "default";
+  const byObject = await survey.once(`events ${namespace}`, async () => {
+    const { items } = await survey.listWhole(Event, namespace);
+    return indexBy(items.values(), ({ involvedObject: about }) => {
+      return [about?.uid || `${about?.kind}/${about?.name}`];
+    });
+  });
+  const keys = [entry.uid, `${entry.resource.kind}/${entry.name}`];
+  return keys.flatMap((key) => byObject.get(key) ?? []);
+}
+
+async function eventReports(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
+  const since = deletedAt(entry) || 0;
+  const reports = (await eventsAbout(inquiry, entry)).flatMap((event) => {
+    const { metadata, series, lastTimestamp, eventTime, type, reason, message } = event;
+    const time = latest(series?.lastObservedTime, lastTimestamp, eventTime) ||
+      latest(metadata.creationTimestamp);
+    const trouble = type === "Warning";
+    const bears = trouble
+      ? time >= since || ABOUT_DELETION.test(`${reason} ${message}`)
+      : since > 0 && time > since;
+    const count = series?.count ?? event.count ?? 1;
+    const when = `${duration(inquiry.now - time)} ago${count > 1 ? `, ${count} times` : ""}`;
+    const text = sentence(`${trouble ? "Warning" : "Event"} ${reason} (${when})`, message ?? "");
+    const by = (metadata.managedFields ?? []).map(({ manager }) => manager ?? "");
+    return bears ? [{ text, time, by, trouble }] : [];
+  });
+  return reports.sort((a, b) => Number(b.trouble) - Number(a.trouble) || b.time - a.time)
+    .slice(0, MOST_EVENTS);
+}
+
+/** What bears on an object's deletion. What cannot be read is left out: it holds nothing itself. */
+export async function reportsOf(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
+  if (inquiry.metadataOnly) return [];
+  return [...await statusReports(inquiry, entry), ...await eventReports(inquiry, entry)];
+}
+
+/** Some lines as a blocker's `evidence`, which is never empty. */
+export function evidenceOf(lines: (Report | string)[]): { evidence?: string[] } {
+  const evidence = lines.map((line) => typeof line === "string" ? line : line.text);
+  return evidence.length ? { evidence } : {};
+}

@@ -1,0 +1,46 @@
+import { attachmentsOf } from "./attachments.ts";
+import { blockingDependents, ownedDependents } from "./dependents.ts";
+import type { Finder } from "./inquiry.ts";
+import { leftOfCrd } from "./leftovers.ts";
+import {
+  boundContent,
+  boundSnapshot,
+  groupOfSnapshot,
+  pendingCopies,
+  unfinishedSnapshots,
+} from "./snapshots.ts";
+import { boundClaim, podsReserving, podsUsing, usersOfClass } from "./users.ts";
+
+/** How to find what a finalizer waits for. */
+export interface Search {
+  find: Finder;
+  /** What is said when one of the control plane's has nothing left to wait for. */
+  done?: string;
+}
+
+/** The keys are those of the table of finalizers. */
+const SEARCHES = new Map<string, Search>(Object.entries({
+  foregroundDeletion: { find: blockingDependents, done: "No dependent blocks it any more" },
+  orphan: { find: ownedDependents, done: "No dependent names it any more" },
+  "customresourcecleanup.apiextensions.k8s.io": {
+    find: leftOfCrd,
+    done: "None of its objects is left",
+  },
+  "kubernetes.io/pvc-protection": { find: podsUsing, done: "No pod uses it" },
+  "kubernetes.io/pv-protection": { find: boundClaim, done: "No claim is bound to it" },
+  "kubernetes.io/vac-protection": { find: usersOfClass, done: "No claim or volume uses it" },
+  "resource.kubernetes.io/delete-protection": { find: podsReserving, done: "No pod reserves it" },
+  "external-attacher/": { find: attachmentsOf },
+  "provisioner.storage.kubernetes.io/cloning-protection": { find: pendingCopies },
+  "provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection": { find: pendingCopies },
+  "snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection": { find: pendingCopies },
+  "snapshot.storage.kubernetes.io/volumesnapshot-bound-protection": { find: boundContent },
+  "snapshot.storage.kubernetes.io/volumesnapshot-in-group-protection": { find: groupOfSnapshot },
+  "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection": { find: boundSnapshot },
+  "snapshot.storage.kubernetes.io/pvc-as-source-protection": { find: unfinishedSnapshots },
+}));
+
+/** The search for a known finalizer, unless it waits for something that the API does not show. */
+export function searchFor(name: string): Search | undefined {
+  return SEARCHES.get(name) ?? SEARCHES.get(name.slice(0, name.indexOf("/") + 1));
+}

@@ -1,0 +1,71 @@
+import { Node, type Pod } from "../../kinds/mod.ts";
+import { duration, type Entry, isOf, kubectl, refOf } from "../entry.ts";
+import { unchecked } from "../gaps.ts";
+import type { Blocker } from "../types.ts";
+import { evidenceOf, reportsOf } from "./evidence.ts";
+import type { Inquiry, Remedy } from "./inquiry.ts";
+import { refusalsOf, unlessRefused } from "./refusals.ts";
+
+/** Why no kubelet will confirm that the pod has stopped, if that is so. */
+async function nodeTrouble(inquiry: Inquiry, pod: Entry, nodeName: string): Promise<Blocker[]> {
+  const { object: node, gap } = await inquiry.survey.get(Node, nodeName);
+  if (gap) return unchecked([gap]);
+  const ready = node?.status?.conditions?.find(({ type }) => type === "Ready");
+  if (ready?.status === "True") return [];
+  const why = ready?.message ? ` (${ready.message})` : "";
+  return [{
+    type: "node",
+    message: node
+      ? `Its node ${nodeName} is not ready${why}, so its kubelet may never confirm that it stopped`
+      : `Its node ${nodeName} is gone, so no kubelet will confirm that it stopped`,
+    object: refOf(pod),
+    cause: `node:${nodeName}`,
+    advice: `${node ? "Bring the node back. Or, once" : "Once"} you are sure that the machine ` +
+      "no longer runs the pod:",
+    // With a finalizer on the pod, kubectl would wait for what a later command does.
+    command: kubectl("delete", pod, "--force", "--grace-period=0")
+      .concat(pod.finalizers.length ? ["--wait=false"] : []),
+  }];
+}
+
+async function kubeletTurn(inquiry: Inquiry, pod: Entry, nodeName?: string): Promise<Remedy> {
+  const kubelet = `the kubelet${nodeName ? ` on ${nodeName}` : ""}`;
+  const warnings = (await reportsOf(inquiry, pod)).filter(({ trouble }) => trouble);
+  if (Date.parse(pod.deletionTimestamp!) > inquiry.now) {
+    const advice = `Wait: ${kubelet} removes it once its containers have stopped.`;
+    return { cause: "grace-period", ...evidenceOf(warnings), advice };
+  }
+  const advice = warnings.length
+    ? `Put right what ${kubelet} reports. A forced delete would leave the containers running.`
+    : `Read the log of ${kubelet}: a container may not stop, or a volume not unmount.`;
+  return { cause: `kubelet:${nodeName ?? ""}`, ...evidenceOf(warnings), advice };
+}
+
+/** What holds an object that has a grace period. Its end removes nothing: only the kubelet does. */
+export async function gracePeriod(inquiry: Inquiry, entry: Entry): Promise<Blocker> {
+  const left = Date.parse(entry.deletionTimestamp!) - inquiry.now;
+  const end = left > 0 ? `ends in ${duration(left)}` : `ended ${duration(-left)} ago`;
+  const blocker: Blocker = {
+    type: "grace-period",
+    message: `Its grace period of ${entry.graceSeconds}s ${end}`,
+    object: refOf(entry),
+  };
+  if (!isOf(entry, "pods")) return { ...blocker, cause: "grace-period" };
+  const { object, gap } = await inquiry.whole<Pod>(entry);
+  const nodeName = object?.spec?.nodeName ?? undefined;
+  const trouble = nodeName
+    ? await nodeTrouble(inquiry, entry, nodeName)
+    : unchecked(gap ? [gap] : []);
+  // The kubelet ends a pod with a delete of its own, and so does a forced one.
+  const deletes = await refusalsOf(inquiry, entry, "DELETE");
+  if (trouble[0]?.type === "node") {
+    return { ...blocker, blockers: [...deletes.blockers, ...trouble] };
+  }
+  const updates = await refusalsOf(inquiry, entry, "UPDATE", { subresource: "status" });
+  const refusals = {
+    blockers: [...deletes.blockers, ...updates.blockers, ...trouble],
+    sure: deletes.sure || updates.sure,
+  };
+  const turn = await kubeletTurn(inquiry, entry, nodeName);
+  return { ...blocker, ...unlessRefused(refusals, turn, "Otherwise it is the kubelet's turn") };
+}

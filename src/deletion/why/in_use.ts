@@ -1,0 +1,41 @@
+import type { Resource } from "../../wire/resource.ts";
+import type { KubeObject } from "../../wire/types.ts";
+import { kubectl, labelOf } from "../entry.ts";
+import type { Blocker } from "../types.ts";
+import { evidenceOf, reportsOf } from "./evidence.ts";
+import { entryFor, type Inquiry, type Remedy, waitFor } from "./inquiry.ts";
+import { refusalsOf } from "./refusals.ts";
+
+/** How one object uses another, and what to do about that. */
+export interface Use extends Pick<Remedy, "first"> {
+  /** Such as `uses the claim`. */
+  relation: string;
+  advice: string;
+  /** Set where the advice is not to delete the user. */
+  keep?: boolean;
+  /** Set where the user is itself under way, so that its own trouble is the cause. */
+  pending?: boolean;
+}
+
+/** The blocker for an object that uses a terminating one. */
+export async function usedBy(
+  inquiry: Inquiry,
+  kind: Pick<Resource, "apiVersion" | "kind">,
+  user: KubeObject,
+  { relation, advice, first, keep, pending }: Use,
+): Promise<Blocker> {
+  const entry = await entryFor(inquiry, kind, user);
+  return await waitFor(inquiry, "in-use", entry, `${labelOf(entry)} ${relation}`, async () => {
+    const reports = pending ? await reportsOf(inquiry, entry) : [];
+    const known = { cause: `in-use:${entry.uid}`, ...evidenceOf(reports) };
+    if (keep) return { ...known, advice };
+    const owner = entry.owners.find(({ controller }) => controller);
+    const note = owner ? `It belongs to ${owner.kind} ${owner.name}, which may replace it. ` : "";
+    // kubectl would wait for it to go, which may need a later command.
+    const command = kubectl("delete", entry, "--wait=false");
+    const remedy = { ...known, ...first && { first }, advice: note + advice, command };
+    const { blockers } = await refusalsOf(inquiry, entry, "DELETE");
+    if (!blockers.length) return remedy;
+    return { blockers: [...blockers, { type: "in-use", message: "Then it can go", ...remedy }] };
+  });
+}

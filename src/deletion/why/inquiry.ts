@@ -1,0 +1,67 @@
+import type { Resource } from "../../wire/resource.ts";
+import type { KubeObject } from "../../wire/types.ts";
+import { type Entry, entryOf, refOf } from "../entry.ts";
+import type { Survey } from "../survey.ts";
+import type { Blocker, Unchecked } from "../types.ts";
+
+/** What the finders of each cause share. */
+export interface Inquiry {
+  survey: Survey;
+  /** The server's time. */
+  now: number;
+  /** Leaves conditions, Events and Deployments unread, where many objects are explained at once. */
+  metadataOnly?: boolean;
+  /** What holds an object that is terminating. */
+  holds(entry: Entry): Promise<Blocker[]>;
+  /** An entry's whole object. With neither it nor a gap, it has just gone. */
+  whole<T extends KubeObject>(entry: Entry): Promise<{ object?: T; gap?: Unchecked }>;
+}
+
+/** Finds what one finalizer waits for. With nothing found, it is its controller's turn. */
+export type Finder = (inquiry: Inquiry, entry: Entry) => Promise<Blocker[]>;
+
+/** The part of a blocker that says what is known of it, and what to do. */
+export type Remedy = Pick<
+  Blocker,
+  "cause" | "evidence" | "first" | "advice" | "command" | "stdin" | "blockers"
+>;
+
+/** The entry of a whole object of this kind. */
+export async function entryFor(
+  { survey }: Inquiry,
+  { apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">,
+  { metadata }: KubeObject,
+): Promise<Entry> {
+  return entryOf(await survey.resolve({ apiVersion, kind }), metadata);
+}
+
+/** When an object was deleted. Its timestamp is the end of the grace period, not its start. */
+export function deletedAt({ deletionTimestamp, graceSeconds }: Entry): number {
+  return Date.parse(deletionTimestamp ?? "") - graceSeconds * 1000;
+}
+
+/**
+ * The blocker for an object that must go first. One that is terminating gets its own blockers, and
+ * any other what `untouched` says.
+ */
+export async function waitFor(
+  inquiry: Inquiry,
+  type: Blocker["type"],
+  entry: Entry,
+  message: string,
+  untouched: () => Promise<Remedy>,
+): Promise<Blocker> {
+  const object = refOf(entry);
+  if (entry.deletionTimestamp) {
+    return { type, message, object, blockers: await inquiry.holds(entry) };
+  }
+  const { finalizers } = entry;
+  const then = finalizers.length ? ` (its finalizers: ${finalizers.join(", ")})` : "";
+  const remedy = await untouched();
+  return { type, message: `${message}, and has not been deleted${then}`, object, ...remedy };
+}
+
+/** The leaves of a tree. */
+export function leaves(blockers: Blocker[]): Blocker[] {
+  return blockers.flatMap((blocker) => blocker.blockers ? leaves(blocker.blockers) : [blocker]);
+}

@@ -1,0 +1,99 @@
+// What holds a Namespace or a CRD: the objects left in it, and what stops their removal.
+import type { UnknownObject } from "../../wire/types.ts";
+import { crdInstances, namespaceContent } from "../contents.ts";
+import { type Entry, isOf, labelOf, refOf } from "../entry.ts";
+import { NAMESPACE_FINALIZER } from "../finalizers.ts";
+import type { Blocker } from "../types.ts";
+import { unavailableServices } from "./api_services.ts";
+import { API_SERVER, overdue } from "./control_plane.ts";
+import { CONVERSION_FAILED, unreadable } from "./conversion.ts";
+import { type Condition, conditionsOf } from "./evidence.ts";
+import { type Inquiry, leaves, type Remedy, waitFor } from "./inquiry.ts";
+import { refusalsOf, unlessRefused } from "./refusals.ts";
+
+async function trueConditions(inquiry: Inquiry, entry: Entry): Promise<Condition[]> {
+  const { object } = await inquiry.whole<UnknownObject>(entry);
+  return conditionsOf(object).filter(({ status }) => status === "True");
+}
+
+const wordsOf = ({ type, message }: Condition): string =>
+  `Its controller last reported ${type}: ${message}`;
+
+const isFailure = ({ type, reason }: Condition): boolean =>
+  /Fail(ure|ed)$/m.test(`${type}\n${reason}`);
+
+/** The controller's own words, but for those that a webhook among `found` accounts for. */
+function reported(entry: Entry, conditions: Condition[], found: Blocker[]): Blocker[] {
+  const webhooks = leaves(found).filter(({ type }) => type === "webhook");
+  const quoted = new Set(webhooks.flatMap(({ evidence }) => evidence ?? []));
+  const converts = webhooks.some(({ object }) => object?.kind === "CustomResourceDefinition");
+  return conditions
+    .filter((c) => !quoted.has(wordsOf(c)) && !(converts && CONVERSION_FAILED.test(c.message)))
+    .map((condition) => ({
+      type: "controller",
+      message: wordsOf(condition),
+      object: refOf(entry),
+      ...isFailure(condition) && {
+        cause: `reported:${condition.message}`,
+        advice: "Put that right. It tries again by itself, at longer and longer intervals.",
+      },
+    }));
+}
+
+/** Pods first, since all else may wait for them, and then what is already terminating. */
+function inOrder(entries: Iterable<Entry>): Entry[] {
+  const rank = (entry: Entry): number => (isOf(entry, "pods") ? 0 : 2) + +!entry.deletionTimestamp;
+  return [...entries].sort((a, b) => rank(a) - rank(b));
+}
+
+/** What holds a Namespace's `kubernetes` finalizer. */
+export async function leftInNamespace(inquiry: Inquiry, namespace: Entry): Promise<Blocker[]> {
+  const { survey } = inquiry;
+  const [services, groupGaps] = await unavailableServices(survey);
+  const { items, gaps } = await namespaceContent(survey, namespace.name);
+  const hidden = await unreadable(survey, [...groupGaps, ...gaps]);
+  const conditions = (await trueConditions(inquiry, namespace)).filter((condition) => {
+    if (condition.type === "NamespaceDeletionDiscoveryFailure") return !services.length;
+    // The controller's counts say something of what this user may not list.
+    return isFailure(condition) || hidden.some(({ type }) => type === "unchecked");
+  });
+  const reports = conditions.map((condition) => ({ text: wordsOf(condition) }));
+  const entries = inOrder(items.values());
+
+  async function untouched(entry: Entry): Promise<Remedy> {
+    const refusals = await refusalsOf(inquiry, entry, "DELETE", { reports });
+    if (isOf(entries[0], "pods") && !isOf(entry, "pods")) {
+      const advice = "Newer servers delete the rest only once the pods are gone.";
+      return unlessRefused(refusals, { advice });
+    }
+    if (conditions.some(isFailure)) return unlessRefused(refusals, {});
+    return unlessRefused(refusals, await overdue(inquiry, NAMESPACE_FINALIZER.who));
+  }
+
+  const content: Blocker[] = [];
+  for (const entry of entries) {
+    const message = `${labelOf(entry)} is left`;
+    content.push(await waitFor(inquiry, "content", entry, message, () => untouched(entry)));
+  }
+  const failures = reported(namespace, conditions, [...content, ...hidden]);
+  const webhooks = hidden.filter(({ type }) => type === "webhook");
+  const rest = hidden.filter(({ type }) => type !== "webhook");
+  return [...services, ...webhooks, ...failures, ...content, ...rest];
+}
+
+/** What holds a CRD's cleanup finalizer. The API server deletes its objects with no admission. */
+export async function leftOfCrd(inquiry: Inquiry, crd: Entry): Promise<Blocker[]> {
+  const { items, gaps } = await crdInstances(inquiry.survey, crd);
+  const found: Blocker[] = [];
+  for (const entry of inOrder(items.values())) {
+    const message = `${labelOf(entry)} is left`;
+    found.push(
+      await waitFor(inquiry, "instance", entry, message, () => Promise.resolve(API_SERVER)),
+    );
+  }
+  found.push(...await unreadable(inquiry.survey, gaps));
+  const conditions = (await trueConditions(inquiry, crd)).filter(isFailure)
+    // That it gave up waiting says no more than the objects themselves do.
+    .filter(({ message }) => !items.size || !/timed out|deadline exceeded/.test(message));
+  return [...reported(crd, conditions, found), ...found];
+}
