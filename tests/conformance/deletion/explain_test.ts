@@ -94,8 +94,10 @@ clusterSuite("explainDeletion names the root", { controllers: true }, {
     await api(Pod).create(podOf("other", mounting("other")));
     await kube.api(kinds.PersistentVolume).delete(volume);
     const bound = "finalizer:kubernetes.io/pv-protection > in-use:data";
-    const [root] = await explained(kube, volume, [bound]);
+    const user = "finalizer:kubernetes.io/pv-protection > in-use:user";
+    const [root] = await explained(kube, volume, [bound, user]);
     assertStringIncludes(root.advice, "destroys the data");
+    assertStringIncludes(root.first.command.at(-1), "Retain");
     await api(Claim).delete(claim);
     const used = "finalizer:kubernetes.io/pvc-protection > in-use:user";
     await explained(kube, claim, [used]);
