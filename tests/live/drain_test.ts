@@ -57,6 +57,8 @@ clusterSuite("drain and evict on a real server", { real: true }, {
     await createDaemonSet(context, "agent");
     for (const [owner, owners] of Object.entries(OWNERS)) {
       for (const [form, [metadata, spec]] of Object.entries(FORMS)) {
+        // No kubelet makes such a pod. kubectl wants force before it skips one, and we do not.
+        if (owner === "orphan" && form === "mirror") continue;
         for (const phase of ["Pending", "Running", "Succeeded", "Failed"]) {
           const name = `${owner}-${form}-${phase.toLowerCase()}`;
           await runPod(context, name, { ...owners, ...metadata }, spec, phase);
