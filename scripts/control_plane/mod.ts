@@ -132,6 +132,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       "leader-elect": false,
       "kube-api-qps": 500,
       "kube-api-burst": 1000,
+      "service-account-private-key-file": "accounts.key",
       controllers: names.join(),
       ...(Number(version.split(".")[1]) <= 23 && { port: 0 }),
     });

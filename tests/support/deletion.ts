@@ -25,6 +25,10 @@ export const draft = (name, owners = [], metadata = {}) => ({
 
 export const names = (refs) => refs.map((ref) => (ref.object ?? ref).name).sort();
 
+/** A plan's warnings in short, such as `hangs web`. */
+export const warned = ({ warnings }) =>
+  warnings.map(({ type, object }) => `${type} ${object.name}`);
+
 const template = (name) => ({
   metadata: { labels: { app: name } },
   spec: { containers: [{ name: "main", image: "pause" }] },

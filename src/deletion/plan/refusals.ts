@@ -1,5 +1,4 @@
 // The deletes that the API server turns down by itself, and those that hurt the cluster itself.
-import { KubeError } from "../../base/errors.ts";
 import { SelfSubjectAccessReview } from "../../kinds/mod.ts";
 import { hasCode } from "../../wire/errors.ts";
 import { groupOf } from "../../wire/resource.ts";
@@ -44,7 +43,8 @@ async function warnOfPermissions(findings: Findings, targets: Entry[]): Promise<
       findings.warn("refused", entry, "would be refused: this user may not delete it");
     }
   } catch (error) {
-    if (survey.signal?.aborted || !(error instanceof KubeError) || hasCode(error, 401)) throw error;
+    // A wrapper that lets only reads through may throw anything at this POST.
+    if (survey.signal?.aborted || hasCode(error, 401)) throw error;
     // Nor has one that does not implement it, such as the fake cluster.
     if (hasCode(error, 501)) return;
     findings.miss([{
@@ -52,7 +52,7 @@ async function warnOfPermissions(findings: Findings, targets: Entry[]): Promise<
       kind,
       resource: fullName(SelfSubjectAccessReview),
       forbidden: hasCode(error, 403),
-      message: `Could not ask whether this user may delete: ${error.message}`,
+      message: `Could not ask whether this user may delete: ${(error as Error)?.message}`,
     }]);
   }
 }

@@ -1,5 +1,7 @@
-import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { planDeletion } from "../../../src/deletion/mod.ts";
+import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
+import { ApiError } from "../../../mod.ts";
+import { planDeletion, planDeletions } from "../../../src/deletion/mod.ts";
+import { listResources, UnknownResourceError } from "../../../src/discovery/mod.ts";
 import * as kinds from "../../../src/kinds/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { crdOf, eventually, HOLD, installCrd, podOf, randomName } from "../../support/context.ts";
@@ -11,8 +13,10 @@ import {
   deploymentOf,
   draft,
   jobOf,
+  mounting,
   names,
   ownedBy,
+  warned,
 } from "../../support/deletion.ts";
 import { seeded } from "../../support/proxy.ts";
 
@@ -99,6 +103,7 @@ clusterSuite("planDeletion equals what then disappears", { controllers: true }, 
       ...[[["Deployment"], ["ReplicaSet"]], bareJob],
     ]);
     assertEquals(plans[1].propagationPolicy, "Orphan");
+    assertEquals(plans.flatMap(warned), []);
   },
 
   "for a Namespace: its content, each Event once, and what it owns elsewhere": async (context) => {
@@ -171,6 +176,7 @@ clusterSuite("planDeletion equals what then disappears", { controllers: true }, 
       minor < 25 ? ["event", "owner"] : ["owner"],
       [],
     ]);
+    assertEquals(warned(plan), ["race lingering"]);
     assertEquals(plan.kept.map(({ message }) => message), [
       `ConfigMap ${ns}/lingering stays: it is also owned by ConfigMap ${ns}/held, until that has finished terminating`,
       `ConfigMap ${ns}/shared stays: it is also owned by Secret ${ns}/living`,
@@ -207,10 +213,10 @@ clusterSuite("planDeletion", {}, {
     await createVolume(kube, { metadata: { ...retained.metadata, uid: "former" } }, "Delete");
     await createVolume(kube, undefined, "Delete", `${ns}-b`);
     await claims.create(claimOf("binding", { volumeName: `${ns}-b` }));
-    const warned = async (object) => names((await planDeletion(kube, object)).warnings);
-    assertEquals(await warned(await kube.api(Namespace).get(ns)), [`${ns}-a`, `${ns}-b`]);
-    assertEquals(await warned(volume), [`${ns}-a`]);
-    assertEquals(await warned(retained), []);
+    const atRisk = async (object) => names((await planDeletion(kube, object)).warnings);
+    assertEquals(await atRisk(await kube.api(Namespace).get(ns)), [`${ns}-a`, `${ns}-b`]);
+    assertEquals(await atRisk(volume), [`${ns}-a`]);
+    assertEquals(await atRisk(retained), []);
     const { warnings: [{ message }], deleted } = await planDeletion(kube, doomed);
     assertStringIncludes(message, `Delete: deleting PersistentVolumeClaim ${ns}/doomed destroys`);
     assertEquals(names(deleted), ["doomed"]);
@@ -246,9 +252,170 @@ clusterSuite("planDeletion", {}, {
     }
   },
 
-  "warns that a Node's pods are not listed": async ({ kube, api, ns }) => {
-    const { warnings } = await planDeletion(kube, await api(kinds.Node).create(draft(ns)));
-    assertStringIncludes(warnings[0].message, `The pods on Node ${ns}`);
+  "lists a Node's pods, and warns that they go by force": async ({ kube, api, ns }) => {
+    await api(Pod).create(podOf("here", { nodeName: ns }));
+    await api(Pod).create(podOf("elsewhere", { nodeName: "other" }));
+    const plan = await planDeletion(kube, await api(kinds.Node).create(draft(ns)));
+    assertStringIncludes(plan.warnings[0].message, `The pods on Node ${ns}`);
+    assertEquals([names(plan.deleted), warned(plan)], [["here", ns], [`breaks ${ns}`]]);
+  },
+
+  "gives an ordinary Deployment and ConfigMap the all-clear": async ({ kube, api, ns }) => {
+    const node = await api(kinds.Node).create(draft(ns));
+    const conditions = [{ type: "Ready", status: "True" }];
+    await api(kinds.Node).patch(node, { status: { conditions } }, { subresource: "status" });
+    const web = await api(Deployment).create(deploymentOf("web", 1));
+    const metadata = { labels: { app: "web" }, ownerReferences: [ownedBy(web)] };
+    await api(Pod).create(podOf("web-1", { nodeName: ns }, metadata));
+    const spec = { selector: { app: "web" }, ports: [{ port: 80 }] };
+    await api(kinds.Service).create({ ...draft("web"), spec });
+    for (const object of [web, await api(ConfigMap).create(draft("settings"))]) {
+      for (const propagationPolicy of POLICIES) {
+        const { warnings, unchecked } = await planDeletion(kube, object, { propagationPolicy });
+        assertEquals([warnings, unchecked], [[], []]);
+      }
+    }
+  },
+
+  "warns of each finalizer that is not Kubernetes' own": async ({ kube, api, ns }) => {
+    const crd = crdOf({ kind: "Application", plural: "applications" });
+    [crd.metadata.name, crd.spec.group] = ["applications.argoproj.io", "argoproj.io"];
+    const finalizers = ["resources-finalizer.argocd.argoproj.io", HOLD, "foregroundDeletion"];
+    const app = await api(await installCrd(kube, crd)).create(draft("app", [], { finalizers }));
+    // On this kind, nothing looks for it.
+    await api(ConfigMap).create(draft("map", [app], claimOf("map").metadata));
+    const plan = await planDeletion(kube, app);
+    assertEquals(warned(plan), ["finalizer app", "finalizer app", "finalizer map"]);
+    assertStringIncludes(plan.warnings[0].message, "deleted all that the Application deployed");
+
+    await api(Deployment).create(deploymentOf("operator", 0));
+    const { warnings } = await planDeletion(kube, await api(Namespace).get(ns));
+    assertStringIncludes(warnings[0].message, `goes too, as Deployment ${ns}/operator would`);
+
+    const spec = { finalizers: ["kubernetes", HOLD] };
+    const held = await api(Namespace).create({ ...draft(`${ns}-held`), spec });
+    assertEquals(warned(await planDeletion(kube, held)), [`finalizer ${ns}-held`]);
+  },
+
+  "warns of each snapshot whose data would be destroyed": async ({ kube, api, ns }) => {
+    const install = (kind, namespaced) => {
+      const crd = crdOf({ kind, plural: `${kind.toLowerCase()}s`, namespaced });
+      crd.spec.group = "snapshot.storage.k8s.io";
+      crd.metadata = {
+        name: `${crd.spec.names.plural}.${crd.spec.group}`,
+        annotations: { "api-approved.kubernetes.io": "unapproved" },
+      };
+      return installCrd(kube, crd);
+    };
+    const snapshots = api(await install("VolumeSnapshot", true));
+    const contents = api(await install("VolumeSnapshotContent", false));
+    await eventually(async () => (await listResources(kube)).some((r) => /Content/.test(r.kind)));
+    const made = [];
+    for (const deletionPolicy of ["Delete", "Retain"]) {
+      const name = deletionPolicy.toLowerCase();
+      const { metadata: { uid } } = await snapshots.create(draft(name));
+      const spec = { deletionPolicy, volumeSnapshotRef: { namespace: ns, name, uid } };
+      made.push(await contents.create({ ...draft(`${name}-content`), spec }));
+    }
+    const plans = [await api(Namespace).get(ns), ...made].map((one) => planDeletion(kube, one));
+    const lost = ["data delete-content"];
+    assertEquals((await Promise.all(plans)).map(warned), [lost, lost, []]);
+  },
+
+  "warns of what an object that stays still needs": async ({ kube, api, ns }) => {
+    const [map, secret] = [{ name: "it" }, { secretName: "it" }];
+    const withEnv = (more) => ({ containers: [{ name: "main", image: "pause", ...more }] });
+    const env = (valueFrom) => withEnv({ env: [{ name: "A", valueFrom }] });
+    const volume = (source) => ({ volumes: [{ name: "v", ...source }] });
+    const cases = [
+      [ConfigMap, volume({ configMap: map }), true],
+      [ConfigMap, volume({ configMap: { ...map, optional: true } }), false],
+      [ConfigMap, volume({ configMap: { name: "other" } }), false],
+      [ConfigMap, volume({ secret }), false],
+      [ConfigMap, env({ configMapKeyRef: { ...map, key: "a" } }), true],
+      [Secret, volume({ secret }), true],
+      [Secret, volume({ projected: { sources: [{ secret: map }] } }), true],
+      [Secret, withEnv({ envFrom: [{ secretRef: map }] }), true],
+      [Secret, { imagePullSecrets: [map] }, true],
+      [kinds.ServiceAccount, { serviceAccountName: "it" }, true],
+    ];
+    for (const kind of new Set(cases.map(([kind]) => kind))) await api(kind).create(draft("it"));
+    for (const [kind, more, needed] of cases) {
+      const manifest = deploymentOf("user", 0);
+      Object.assign(manifest.spec.template.spec, more);
+      const [user, it] = [await api(Deployment).create(manifest), await api(kind).get("it")];
+      const { warnings } = await planDeletion(kube, it);
+      const expected = `${kind.kind} ${ns}/it is still needed by Deployment ${ns}/user`;
+      assertEquals(warnings.map((w) => w.message), needed ? [expected] : [], JSON.stringify(more));
+      if (needed) assertEquals((await planDeletions(kube, [it, user])).warnings, []);
+      await api(Deployment).delete(user);
+    }
+
+    const role = await api(ClusterRole).create(draft(ns));
+    const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: ns };
+    await api(kinds.RoleBinding).create({ ...draft("binding"), roleRef });
+    const spec = { clusterIP: "None", ports: [{ port: 80 }] };
+    const service = await api(kinds.Service).create({ ...draft("web"), spec });
+    const defaultBackend = { service: { name: "web", port: { number: 80 } } };
+    await api(kinds.Ingress).create({ ...draft("web"), spec: { defaultBackend } });
+    assertEquals(warned(await planDeletions(kube, [role, service])), [
+      "breaks web",
+      `breaks ${ns}`,
+    ]);
+  },
+
+  "warns of a pod that no kubelet would stop, and of a claim in use": async ({ kube, api, ns }) => {
+    const claim = await api(kinds.PersistentVolumeClaim).create(claimOf("data"));
+    const pod = await api(Pod).create(podOf("web", { ...mounting("data"), nodeName: ns }));
+    const plan = async (...objects) => warned(await planDeletions(kube, objects));
+    assertEquals(await plan(claim), ["breaks data", "hangs data"]);
+    assertEquals(await plan(claim, pod), ["hangs web"]);
+    const node = await api(kinds.Node).create(draft(ns));
+    assertEquals(await plan(claim, pod), ["hangs web"]);
+    const conditions = [{ type: "Ready", status: "True" }];
+    await api(kinds.Node).patch(node, { status: { conditions } }, { subresource: "status" });
+    assertEquals(await plan(claim, pod), []);
+    const spec = { nodeName: ns, terminationGracePeriodSeconds: 3600 };
+    assertEquals(await plan(await api(Pod).create(podOf("slow", spec))), ["hangs slow"]);
+    // The pod would go only after the claim, which waits for the pod.
+    await api(Pod).patch("web", { metadata: { ownerReferences: [ownedBy(claim)] } });
+    assertEquals(await plan(claim), ["hangs data"]);
+  },
+
+  "warns of a namespace that the server protects": async ({ kube, api }) => {
+    for (const name of ["default", "kube-system", "kube-public"]) {
+      const namespace = await eventually(() => api(Namespace).find(name));
+      assertEquals(warned(await planDeletion(kube, namespace))[0], `refused ${name}`);
+      await assertRejects(() => api(Namespace).delete(name), ApiError, "403");
+    }
+  },
+
+  "plans several targets as one, and names those that are not there": async (context) => {
+    const { api, ns } = context;
+    const kube = context.clientWith({});
+    const owners = [await api(ConfigMap).create(draft("a")), await api(Secret).create(draft("b"))];
+    await api(ConfigMap).create(draft("shared", owners));
+    await api(Job).create(jobOf("job", 0));
+    const manifest = (apiVersion, kind, name) => ({ apiVersion, kind, metadata: { name } });
+    const plan = await planDeletions(kube, [
+      ...owners,
+      manifest("v1", "ConfigMap", "a"),
+      manifest("batch/v1beta9", "Job", "job"),
+      manifest("v1", "ConfigMap", "missing"),
+      manifest("gone.example.com/v1", "Gone", "custom"),
+    ]);
+    assertEquals(plan.deleted.map(({ name }) => name), ["a", "b", "job", "shared"]);
+    assertEquals(plan.targets.map((one) => one.propagationPolicy), [
+      "Background",
+      "Background",
+      "Orphan",
+    ]);
+    assertEquals(plan.absent, [
+      { apiVersion: "v1", kind: "ConfigMap", namespace: ns, name: "missing" },
+      { apiVersion: "gone.example.com/v1", kind: "Gone", name: "custom" },
+    ]);
+    const misspelt = [manifest("apps/v1", "Deploymnt", "web")];
+    await assertRejects(() => planDeletions(kube, misspelt), UnknownResourceError);
   },
 
   "only reads metadata, and its requests grow with pages": async (context) => {
