@@ -8,5 +8,5 @@ export {
   type Webhook,
 } from "./webhooks.ts";
 export { crdInstances, namespaceContent } from "./contents.ts";
-export { type Entry, indexBy, label } from "./entry.ts";
-export { type Found, Survey } from "./survey.ts";
+export { type Entry, fullName, indexBy, label } from "./entry.ts";
+export { type Found, isEvent, Survey } from "./survey.ts";

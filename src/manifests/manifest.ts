@@ -1,7 +1,6 @@
-import { check, NAME, OBJECT, refuse, show, TEXT } from "../base/check.ts";
-import { UsageError } from "../base/errors.ts";
+import { refuse, TEXT } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
-import { checkKind } from "../discovery/internal.ts";
+import { groupOf } from "../wire/resource.ts";
 import type { DraftMeta } from "../wire/types.ts";
 
 /** An object of any kind, as one writes it. */
@@ -26,9 +25,37 @@ export interface ManifestRef {
 /** A manifest that has been checked. Its namespace is set, in case its kind turns out to need one. */
 export type Named = Manifest & { metadata: { name: string; namespace: string } };
 
+/** A manifest that has a namespace only if its kind has them. */
+export type Placed = Manifest & { metadata: { name: string } };
+
 /** An object in words, such as `ConfigMap "team-a/settings"`. */
 export function label({ kind, namespace, name }: ManifestRef): string {
   return `${kind} ${JSON.stringify(namespace ? `${namespace}/${name}` : name)}`;
+}
+
+/** What reports call an object. */
+export function refOf(
+  { apiVersion, kind, metadata }: ManifestInput & { metadata: { name: string } },
+): ManifestRef {
+  const { namespace, name } = metadata;
+  return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
+}
+
+/** A kind in any of its versions, such as `ConfigMap` or `Deployment.apps`. */
+export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  return groupOf(apiVersion) ? `${kind}.${groupOf(apiVersion)}` : kind;
+}
+
+/** The same for every version of one object. */
+export function identityOf(ref: ManifestRef): string {
+  return `${groupKindOf(ref)}/${ref.namespace ?? ""}/${ref.name}`;
+}
+
+/** The manifest as its kind takes it: without a namespace where the kind has none. */
+export function scoped(manifest: Named, namespaced: boolean): Placed {
+  if (namespaced) return manifest;
+  const { namespace: _stray, ...metadata } = manifest.metadata;
+  return { ...manifest, metadata };
 }
 
 /** kubectl takes anything with `items` for a list. A custom object may have them too, and a name. */
@@ -71,42 +98,4 @@ export function flatten(value: unknown, place: string): Manifest[] {
     }
   }
   return [{ ...value as Manifest, metadata }];
-}
-
-function named(manifest: Manifest, fallback: string, pinned: boolean): Named {
-  const { name, uid } = manifest.metadata;
-  // Templates leave it empty.
-  const namespace = manifest.metadata.namespace || fallback;
-  checkKind(manifest);
-  check("metadata.name", name, NAME);
-  check("metadata.namespace", namespace, NAME);
-  if (uid !== undefined) check("metadata.uid", uid, TEXT);
-  if (pinned && namespace !== fallback) {
-    refuse(`it is in ${show(namespace)}, but the namespace option is ${show(fallback)}`);
-  }
-  return { ...manifest, metadata: { ...manifest.metadata, name: name!, namespace } };
-}
-
-/** Checks every object before anything is sent. No argument is changed. */
-export function checkManifests(
-  verb: string,
-  objects: Iterable<ManifestInput>,
-  options: { namespace?: string },
-  fallback: string,
-): Named[] {
-  if (typeof objects === "string") refuse(`${verb} takes objects; give text to parseManifests`);
-  const iterable = Array.isArray(objects) || OBJECT[1](objects) && Symbol.iterator in objects;
-  check(`${verb}: the objects`, objects, ["a list", () => iterable]);
-  const pinned = "namespace" in options;
-  if (pinned) check(`${verb}: namespace`, options.namespace, NAME);
-  return [...objects].flatMap((object, index) => {
-    const place = `${verb}: object ${index + 1}`;
-    return flatten(object, place).map((manifest) => {
-      try {
-        return named(manifest, options.namespace ?? fallback, pinned);
-      } catch (error) {
-        throw new UsageError(`${place} (${manifest.kind}): ${(error as Error).message}`);
-      }
-    });
-  });
 }

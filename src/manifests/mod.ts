@@ -1,11 +1,23 @@
 /**
- * Reads manifests as kubectl does, and applies or deletes them in an order that works.
+ * Reads manifests as kubectl does, and diffs, applies, prunes or deletes them in an order that works.
  *
  * @module
  */
 
-export { applyAll, type ApplyAllOptions, type ApplyProgress } from "./apply.ts";
-export { deleteAll, type DeleteAllOptions } from "./delete.ts";
+export { applyAll } from "./apply/apply.ts";
+export type {
+  ApplyAllOptions,
+  ApplyProgress,
+  Guarded,
+  PruneOptions,
+  PruneProgress,
+} from "./apply/options.ts";
+export { diffAll, type ObjectDiff } from "./diff/diff.ts";
+export type { FieldChange } from "./diff/fields.ts";
 export type { Manifest, ManifestInput, ManifestRef } from "./manifest.ts";
 export { parseManifests, type ParseOptions } from "./parse.ts";
-export type { DeleteProgress } from "./removal.ts";
+export { readinessOf } from "./ready/readiness.ts";
+export type { Readiness } from "./ready/status.ts";
+export { ReadinessError } from "./ready/wait.ts";
+export { deleteAll, type DeleteAllOptions } from "./teardown/delete.ts";
+export type { DeleteProgress } from "./teardown/removal.ts";

@@ -16,6 +16,15 @@ export interface ParseOptions {
  * are skipped, and a `List` gives its items. Bytes may be UTF-8 or UTF-16.
  *
  * @throws {UsageError} that names the document and the line, and quotes none of the text.
+ *
+ * @example
+ * ```ts
+ * import { readFile } from "node:fs/promises";
+ * import { parseManifests } from "@kubefetch/client/manifests";
+ *
+ * const objects = parseManifests(await readFile("app.yaml"), { source: "app.yaml" });
+ * for (const { kind, metadata } of objects) console.log(kind, metadata.name);
+ * ```
  */
 export function parseManifests(text: string | Uint8Array, options: ParseOptions = {}): Manifest[] {
   const isText = typeof text === "string";

@@ -33,6 +33,7 @@ const CALLS = {
   "explainDeletion": (call, kube, signal) => call(kube, MAP, { signal }),
   "planDeletion": (call, kube, signal) => call(kube, MAP, { signal }),
   "applyAll": (call, kube, signal) => call(kube, [MAP], { fieldManager: "test", signal }),
+  "diffAll": (call, kube, signal) => call(kube, [MAP], { fieldManager: "test", signal }),
   "deleteAll": (call, kube, signal) => call(kube, [MAP], { signal }),
   "logs": (call, kube, signal) => Array.fromAsync(call(kube, "web", { signal })),
   "exec": (call, kube, signal) => call(kube, "web", ["true"], { signal }),
@@ -50,7 +51,7 @@ const CALLS = {
 };
 
 /** The functions that are given no client. */
-const PURE = ["parseManifests"];
+const PURE = ["parseManifests", "readinessOf"];
 
 /** Both ways keep whatever the original has hidden on it. */
 const WRAPS = {

@@ -1,0 +1,114 @@
+import { stringifyJson } from "../../base/json.ts";
+import { checkClient } from "../../client/internal.ts";
+import type { Client } from "../../client/mod.ts";
+import { listResources } from "../../discovery/mod.ts";
+import type { UnknownObject } from "../../wire/types.ts";
+import { checkManifests, checkNamespaces } from "../check.ts";
+import type { ManifestInput } from "../manifest.ts";
+import { checkMembers } from "../prune/members.ts";
+import { prune } from "../prune/prune.ts";
+import { ApplySet } from "../prune/record.ts";
+import { waitUntilReady } from "../ready/wait.ts";
+import { Applier } from "./applier.ts";
+import type { Applied } from "./one.ts";
+import {
+  type ApplyAllOptions,
+  type ApplyProgress,
+  checkApplyOptions,
+  type PruneProgress,
+} from "./options.ts";
+
+/** Applies, waits and prunes. It gives what became of each object, and of those that the set lost. */
+export async function applySet(
+  verb: "applyAll" | "diffAll",
+  kube: Client,
+  objects: Iterable<ManifestInput>,
+  given: ApplyAllOptions,
+): Promise<{ applied: Applied[]; dropped: PruneProgress[] }> {
+  checkClient(kube);
+  checkApplyOptions(verb, given);
+  const diffs = verb === "diffAll";
+  const options = diffs ? { ...given, dryRun: true } : given;
+  const manifests = checkManifests(verb, objects, options, kube.namespace);
+  manifests.forEach(stringifyJson);
+  const set = options.prune && await ApplySet.named(kube, options.prune, options);
+  if (set) checkMembers(verb, manifests, set);
+  const { dryRun, wait, onProgress, signal } = options;
+  signal?.throwIfAborted();
+  if (!manifests.length) return { applied: [], dropped: [] };
+
+  // Since discovery was cached, a CRD may have been removed or replaced.
+  await listResources(kube, { signal });
+  await checkNamespaces(verb, kube, manifests, options);
+  const run = { kube, options, setId: set?.id, compares: diffs || !!onProgress, diffs };
+  const applier = new Applier(run, manifests);
+  if (set) {
+    await set.read();
+    // The record comes before the members, so that a run which is killed leaves none unrecorded.
+    // Only the namespace that holds the record has to come sooner still.
+    await applier.pass(manifests.filter((manifest) => set.isHome(manifest)));
+    await applier.finish();
+    await set.widen(manifests);
+  }
+  await applier.pass(manifests.filter((manifest) => !applier.results.has(manifest)));
+  await applier.finish();
+
+  const applied = manifests.map((manifest) => applier.results.get(manifest)!);
+  // Before the prune, since pods of the old version may need what it removes until they are replaced.
+  if (wait && !dryRun) await waitUntilReady(kube, applied, options);
+  return { applied, dropped: set ? await prune(kube, set, applied, options) : [] };
+}
+
+/**
+ * Applies objects on the server side, and gives the stored ones in the order of `objects`.
+ *
+ * Namespaces and CRDs go first, and are waited for; the rest follow in their own order. It stops at
+ * the first failure and throws it. What was applied stays, and it is safe to run again.
+ *
+ * @example
+ * ```ts
+ * import { readFile } from "node:fs/promises";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { applyAll, parseManifests } from "@kubefetch/client/manifests";
+ *
+ * const objects = parseManifests(await readFile("app.yaml"));
+ * await applyAll(await connect(), objects, { fieldManager: "deployer", wait: true });
+ * ```
+ */
+export function applyAll(
+  kube: Client,
+  objects: Iterable<ManifestInput>,
+  options: Omit<ApplyAllOptions, "prune" | "onProgress"> & {
+    prune?: undefined;
+    onProgress?: (progress: ApplyProgress) => void;
+  },
+): Promise<UnknownObject[]>;
+/**
+ * Applies objects on the server side, and then deletes what the set that `prune` names has lost.
+ *
+ * @example
+ * ```ts
+ * import { readFile } from "node:fs/promises";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { applyAll, parseManifests } from "@kubefetch/client/manifests";
+ *
+ * await applyAll(await connect(), parseManifests(await readFile("app.yaml")), {
+ *   fieldManager: "deployer",
+ *   prune: { name: "shop-release" },
+ *   onProgress: ({ kind, name, change }) => console.log(kind, name, change),
+ * });
+ * ```
+ */
+export function applyAll(
+  kube: Client,
+  objects: Iterable<ManifestInput>,
+  options: ApplyAllOptions,
+): Promise<UnknownObject[]>;
+export async function applyAll(
+  kube: Client,
+  objects: Iterable<ManifestInput>,
+  options: ApplyAllOptions,
+): Promise<UnknownObject[]> {
+  const { applied } = await applySet("applyAll", kube, objects, options);
+  return applied.flatMap(({ stored }) => stored ?? []);
+}

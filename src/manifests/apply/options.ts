@@ -1,0 +1,135 @@
+import {
+  BOOLEAN,
+  check,
+  checkOptions,
+  FUNCTION,
+  matching,
+  NAME,
+  oneOf,
+  POSITIVE,
+  type Rule,
+  SIZE,
+  TEXT,
+} from "../../base/check.ts";
+import { isRecord } from "../../base/json.ts";
+import type { Manifest, ManifestRef } from "../manifest.ts";
+
+/** What {@link applyAll} and {@link diffAll} take. */
+export interface ApplyAllOptions {
+  /** Owns the applied fields. A field that it applied before and now leaves out is removed. */
+  fieldManager: string;
+  /** Takes over fields that another manager owns, where it would be a conflict. */
+  force?: boolean;
+  /**
+   * Whether the fields that a plain `kubectl apply` wrote become this manager's, so that those
+   * which the manifest lacks are removed. The default is true. Turn it off for a partial manifest.
+   */
+  takeOverFromKubectl?: boolean;
+  /** For objects that name none; one that names another is refused. The default is the client's. */
+  namespace?: string;
+  /** Changes nothing. What needs a namespace or a CRD that does not exist yet is left out. */
+  dryRun?: boolean;
+  /** Deletes what an earlier apply of the set with this name made, and this one lacks. */
+  prune?: PruneOptions;
+  /** Returns only when every object is ready and, unless `jobs` is false, every Job has ended. */
+  wait?: boolean | { timeoutMs?: number; jobs?: boolean };
+  /** The limit on each wait. The default is five minutes. */
+  timeoutMs?: number;
+  /** How many objects are applied at a time. Above 1, the default, they are ordered by kind. */
+  concurrency?: number;
+  /** Told of each object once it is applied, pruned, or kept from being pruned. */
+  onProgress?(progress: ApplyProgress | PruneProgress): void;
+  signal?: AbortSignal;
+}
+
+/** Names a set, and says what may be pruned from it. */
+export interface PruneOptions {
+  /** The set's name, and that of the Secret which records its kinds and namespaces. */
+  name: string;
+  /** Where that Secret is. The default is the `namespace` option, or else the client's. */
+  namespace?: string;
+  /** What is only reported unless it is listed here. `"adopted"`: what existed before the set. */
+  allow?: readonly Guarded[];
+  /** Chooses stored objects that are not pruned. */
+  keep?: (object: Manifest) => boolean;
+}
+
+/** What is pruned only where {@link PruneOptions.allow} lists it. */
+export type Guarded =
+  | "Namespace"
+  | "CustomResourceDefinition"
+  | "PersistentVolumeClaim"
+  | "PersistentVolume"
+  | "adopted";
+
+/** What became of one object of the set. */
+export interface ApplyProgress extends ManifestRef {
+  /** `"unchecked"`: in a dry run, its namespace or CRD is in the set and does not exist yet. */
+  state: "applied" | "unchecked";
+  /** What the apply did to it. Unset where the object could not be read beforehand. */
+  change?: "create" | "update" | "none";
+  /** Why it is unchecked. */
+  message?: string;
+}
+
+/** What became of an object that the set no longer has. */
+export interface PruneProgress extends ManifestRef {
+  /** `"pruned"`: the server took its delete. `"kept"`: it was left alone. */
+  state: "pruned" | "kept";
+  change: "prune" | "none";
+  /** Why it was kept. */
+  message?: string;
+}
+
+/** The kinds whose delete destroys data, or other people's objects. */
+export const GUARDED_KINDS: readonly string[] = [
+  "Namespace",
+  "CustomResourceDefinition",
+  "PersistentVolumeClaim",
+  "PersistentVolume",
+];
+
+const SET_NAME = matching(
+  /^(?=.{1,253}$)[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/,
+  'a name for a Secret: lower-case letters, digits, "-" and "."',
+);
+
+const ALLOW: Rule = ["a list", (value) => {
+  if (!Array.isArray(value)) return false;
+  for (const item of value) check("prune: allow", item, oneOf(...GUARDED_KINDS, "adopted"));
+  return true;
+}];
+
+const PRUNE: Rule = ["{ name, namespace? }", (value) => {
+  if (!isRecord(value) || value.signal) return false;
+  checkOptions("prune", value, { name: SET_NAME, namespace: NAME, allow: ALLOW, keep: FUNCTION });
+  check("prune: name", value.name, SET_NAME);
+  // An unset variable must not turn to the set of the same name in another namespace.
+  if ("namespace" in value) check("prune: namespace", value.namespace, NAME);
+  return true;
+}];
+
+const WAIT: Rule = ["true, false or { timeoutMs, jobs }", (value) => {
+  if (!isRecord(value)) return BOOLEAN[1](value);
+  checkOptions("wait", value, { timeoutMs: POSITIVE, jobs: BOOLEAN });
+  return !value.signal;
+}];
+
+const RULES = {
+  fieldManager: TEXT,
+  force: BOOLEAN,
+  takeOverFromKubectl: BOOLEAN,
+  namespace: NAME,
+  dryRun: BOOLEAN,
+  prune: PRUNE,
+  wait: WAIT,
+  timeoutMs: POSITIVE,
+  concurrency: SIZE,
+  onProgress: FUNCTION,
+};
+
+/** Refuses an unknown option, one of the wrong type, and a missing field manager. */
+export function checkApplyOptions(verb: string, options: ApplyAllOptions): void {
+  checkOptions(verb, options ?? {}, RULES);
+  check(`${verb}: fieldManager`, options?.fieldManager, TEXT);
+}
