@@ -1,0 +1,147 @@
+// Compiles what a real server answers against the types of ./kinds. The fake does not encode as Go
+// does, so it would prove nothing.
+import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { fileURLToPath } from "node:url";
+import { NEWEST } from "../../../scripts/control_plane/programs.ts";
+import { valueAt } from "../../../scripts/kinds/places.ts";
+import * as kinds from "../../../src/kinds/mod.ts";
+import SAMPLES from "../../data/delete-answers.json" with { type: "json" };
+import { clusterSuite } from "../../support/cluster.ts";
+import { emptiestIn } from "./emptiest.ts";
+
+const url = (path) => new URL(`../../../${path}`, import.meta.url);
+
+/** `fits` lets a value have more fields than its type, as an older server's objects do. */
+const HEAD = `import type { Api } from "${url("mod.ts")}";
+import type * as kinds from "${url("src/kinds/mod.ts")}";
+declare function fits<T>(): <V extends T>(value: V) => void;\n`;
+
+/** What the compiler has against these statements. */
+async function complaints(statements) {
+  const file = await Deno.makeTempFile({ suffix: ".ts" });
+  try {
+    await Deno.writeTextFile(file, HEAD + statements.join("\n"));
+    const { success, stderr } = await new Deno.Command(Deno.execPath(), {
+      args: ["check", "--quiet", "--no-lock", "--config", fileURLToPath(url("deno.json")), file],
+      env: { NO_COLOR: "1" },
+    }).output();
+    return success ? "" : new TextDecoder().decode(stderr);
+  } finally {
+    await Deno.remove(file);
+  }
+}
+
+const fitting = (name, value) => `fits<kinds.${name}>()(${JSON.stringify(value, null, 1)});`;
+
+/** The verbs that the server has for each kind of ./kinds that it serves, by the kind's export. */
+async function servedKinds(kube) {
+  const { groups } = await (await kube.request("/apis")).json();
+  const versions = groups.flatMap((group) => group.versions.map((one) => one.groupVersion));
+  const served = new Map();
+  for (const [name, { apiVersion, plural }] of Object.entries(kinds)) {
+    if (apiVersion !== "v1" && !versions.includes(apiVersion)) continue;
+    const path = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
+    const { resources } = await (await kube.request(path)).json();
+    const found = resources.find((resource) => resource.name === plural);
+    if (found) served.set(name, found.verbs);
+  }
+  return served;
+}
+
+/** Creates the emptiest objects that this server has a kind for, and gives each with its answer. */
+async function createEmptiest({ kube, api, ns }) {
+  const served = await servedKinds(kube);
+  const created = [];
+  for (const [at, wanted] of emptiestIn(ns).entries()) {
+    if (!served.has(wanted.kind)) continue;
+    const [objects, { object, status }] = [api(kinds[wanted.kind]), wanted];
+    let answer = await objects.create({ ...object, metadata: { name: `${ns}-${at}` } });
+    if (status) answer = await objects.patch(answer, { status }, { subresource: "status" });
+    created.push({ ...wanted, objects, answer });
+  }
+  return created;
+}
+
+const CASES = {
+  async "every kind that the server stores has the type that ./kinds gives it"(context) {
+    const { kube, api, ns, version } = context;
+    const served = await servedKinds(kube);
+    const statements = [];
+    for (const { kind, answer, nulls = [] } of await createEmptiest(context)) {
+      statements.push(fitting(kind, answer));
+      for (const path of version === NEWEST ? nulls : []) {
+        assertEquals(valueAt(answer, path.split(".")), null, `${kind} ${path}`);
+      }
+    }
+    for (const { object, versions } of SAMPLES) {
+      const name = [...served.keys()].find((name) =>
+        kinds[name].apiVersion === object.apiVersion && kinds[name].kind === object.kind
+      );
+      if (!name || !versions[version]) continue;
+      const draft = JSON.parse(JSON.stringify(object).replaceAll("{ns}", ns));
+      // A kind that is served in two forms has two samples of one name.
+      if (name !== object.kind) draft.metadata.name = "other";
+      statements.push(fitting(name, await api(kinds[name]).create(draft)));
+    }
+    // This adds the server's own objects, and reads Events and autoscalers in their other form.
+    for (const [name, verbs] of served) {
+      if (!verbs.includes("watch")) continue;
+      const scope = kinds[name].namespaced ? [{ allNamespaces: true }] : [];
+      const { items } = await kube.api(kinds[name], ...scope).list();
+      assert(items.length || version !== NEWEST, `no ${name} was checked`);
+      statements.push(...items.map((item) => fitting(name, item)));
+    }
+    assertEquals(await complaints(statements), "");
+  },
+
+  async "the status of each review has its type"({ clientWith, plane, kube }) {
+    const access = { resourceAttributes: { verb: "get", resource: "pods" } };
+    const specs = {
+      TokenReview: { token: "unknown" },
+      SubjectAccessReview: { ...access, user: "limited" },
+      LocalSubjectAccessReview: { resourceAttributes: { namespace: "default" }, user: "limited" },
+      SelfSubjectAccessReview: access,
+      SelfSubjectRulesReview: { namespace: "default" },
+      SelfSubjectReview: undefined,
+    };
+    const served = await servedKinds(kube);
+    const statements = [];
+    for (const name of Object.keys(specs).filter((name) => served.has(name))) {
+      const token = name.startsWith("Self") ? plane.limitedToken : plane.token;
+      const reviews = clientWith({ token, namespace: "default" }).api(kinds[name]);
+      const metadata = kinds[name].namespaced ? { namespace: "default" } : {};
+      const { status } = await reviews.create({ metadata, spec: specs[name] });
+      statements.push(fitting(`${name}["status"]`, status));
+    }
+    assertEquals(await complaints(statements), "");
+  },
+
+  async "an object that was read, nulls and all, can be written back"(context) {
+    for (const { objects, answer } of await createEmptiest(context)) {
+      const { name, namespace } = answer.metadata;
+      const unversioned = { ...answer, metadata: { name, namespace } };
+      await objects.replace(await objects.get(name), { dryRun: true });
+      await objects.patch(name, unversioned, { dryRun: true });
+      await objects.apply(unversioned, { dryRun: true, fieldManager: "test", force: true });
+    }
+    const writes = Object.keys(kinds).map((name) =>
+      `export const write${name} = (api: Api<kinds.${name}>, read: kinds.${name}) =>
+        [api.create(read), api.replace(read), api.apply(read, { fieldManager: "a" }), api.patch(read, read)];`
+    );
+    const claimTemplate = `export const claims: kinds.StatefulSetSpec["volumeClaimTemplates"] =
+      [{ metadata: { name: "data" }, spec: { accessModes: ["ReadWriteOnce"] } }];`;
+    assertEquals(await complaints([...writes, claimTemplate]), "");
+  },
+
+  async "null is refused where the server cannot send it, and must be handled where it can"() {
+    const wrong = [
+      fitting("PodSpec", { containers: null }),
+      fitting("DaemonSetSpec", { selector: null, template: {} }),
+      fitting("PolicyRule", { verbs: null }),
+      "export const count = (slice: kinds.EndpointSlice) => slice.endpoints.length;",
+    ];
+    assertStringIncludes(await complaints(wrong), `Found ${wrong.length} errors`);
+  },
+};
+
+if (Deno.env.get("KUBEFETCH_SERVER")) clusterSuite("the types of ./kinds", { real: true }, CASES);
