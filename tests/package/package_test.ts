@@ -4,6 +4,7 @@ import { run } from "../../scripts/control_plane/programs.ts";
 import { copyCheckout, installInto } from "../../scripts/npm/install.ts";
 import { stepThrough } from "../support/cases.ts";
 import { withInstalledPackage } from "../support/installed.ts";
+import { LOADER_CASES } from "./loader_cases.ts";
 import { TARBALL_CASES } from "./tarball_cases.ts";
 import { USE_CASES } from "./use_cases.ts";
 
@@ -32,7 +33,7 @@ Deno.test(
     withInstalledPackage(async (setting) => {
       await t.step(
         "from its tarball",
-        (t) => steps(t, { ...USE_CASES, ...TARBALL_CASES }, setting),
+        (t) => steps(t, { ...USE_CASES, ...TARBALL_CASES, ...LOADER_CASES }, setting),
       );
       await t.step("from a git URL", async (t) => {
         await steps(t, USE_CASES, { ...setting, project: await installFromGit(setting.scratch) });

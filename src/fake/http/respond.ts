@@ -1,8 +1,6 @@
 import { stringifyJson } from "../../base/json.ts";
 import type { Refusal } from "../refusals.ts";
 
-const encoder = new TextEncoder();
-
 /** The headers of a JSON answer with these warnings. */
 export function jsonHeaders(warnings: string[] = []): Headers {
   const headers = new Headers({ "content-type": "application/json" });
@@ -14,7 +12,7 @@ export function jsonHeaders(warnings: string[] = []): Headers {
 }
 
 export function json(status: number, body: unknown, headers: Headers = jsonHeaders()): Response {
-  const bytes = encoder.encode(`${stringifyJson(body)}\n`);
+  const bytes = new TextEncoder().encode(`${stringifyJson(body)}\n`);
   headers.set("content-length", String(bytes.length));
   return new Response(bytes, { status, headers });
 }

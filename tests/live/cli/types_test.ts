@@ -3,7 +3,7 @@ import { ApiError, UsageError } from "../../../mod.ts";
 import { typesCommand } from "../../../src/cli/types/command.ts";
 import { resolveResource } from "../../../src/discovery/mod.ts";
 import { CustomResourceDefinition } from "../../../src/kinds/mod.ts";
-import { gadgetCrd, INVALID, load, VALID } from "../../cli/types_crd.ts";
+import { gadgetCrd, INVALID, load, SPEC, VALID } from "../../cli/types_crd.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { eventually } from "../../support/context.ts";
 
@@ -25,5 +25,29 @@ clusterSuite("kubefetch types", { real: true }, {
     const create = (spec) => gadgets.create({ metadata: { generateName: "a-" }, spec });
     for (const spec of VALID) assertEquals((await create(spec)).spec, { mode: "fast", ...spec });
     for (const spec of INVALID) await assertRejects(() => create(spec), ApiError, "422");
+  },
+
+  async "a null that the server keeps has a type, and an embedded object needs no uid"(context) {
+    const { kube, api } = context;
+    const metadata = { type: "object", properties: { creationTimestamp: { type: "string" } } };
+    const claim = { ...SPEC.properties.embedded, properties: { metadata } };
+    const spec = { ...SPEC, properties: { ...SPEC.properties, claim } };
+    const crd = gadgetCrd({ kind: "Gizmo", spec });
+    delete crd.spec.names.shortNames;
+    await kube.api(CustomResourceDefinition).create(crd);
+    const readFile = () => Promise.resolve(new TextEncoder().encode(JSON.stringify(crd)));
+    const gizmos = api((await load(await typesCommand("crd.json", { readFile }))).Gizmo);
+    await eventually(() => gizmos.list());
+
+    // Each answer goes through the module's schema, so a null that it lacks would throw.
+    const create = async (more) =>
+      (await gizmos.create({ metadata: { generateName: "a-" }, spec: { name: "a", ...more } }))
+        .spec;
+    const optional = Object.keys(spec.properties).filter((key) => key !== "name");
+    const nulls = Object.fromEntries(optional.map((key) => [key, null]));
+    assertEquals(await create(nulls), { name: "a", mode: "fast", note: null });
+    const embedded = { apiVersion: "v1", kind: "Pod", metadata: { creationTimestamp: null } };
+    await create({ labels: { a: null }, limits: { a: null, b: { max: null } } });
+    await create({ open: { known: null, more: null }, embedded, claim: embedded });
   },
 });
