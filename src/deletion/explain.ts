@@ -1,4 +1,5 @@
 import { checkOptions } from "../base/check.ts";
+import { inParallel } from "../base/pool.ts";
 import type { Client } from "../client/mod.ts";
 import { Survey } from "./survey.ts";
 import type { DeletionExplanation, DeletionTarget } from "./types.ts";
@@ -12,14 +13,13 @@ export interface ExplainOptions {
   signal?: AbortSignal;
 }
 
-/** As {@link explainDeletion}, with how long ago the object was deleted. */
-export async function explainWithAge(
-  kube: Client,
-  object: DeletionTarget,
-  options: ExplainOptions = {},
-): Promise<[explanation: DeletionExplanation, ageMs?: number]> {
-  checkOptions("explainDeletion", options, {});
-  const survey = new Survey(kube, options.signal);
+/** An explanation, with how long ago the object was deleted. */
+type Aged = [explanation: DeletionExplanation, ageMs?: number];
+
+/** How many objects are explained at a time. */
+const WIDTH = 8;
+
+async function explainWithAge(survey: Survey, object: DeletionTarget): Promise<Aged> {
   const subject = await readInAnyVersion(survey, object);
   if (!subject) {
     const { name } = "metadata" in object ? object.metadata : object;
@@ -29,6 +29,16 @@ export async function explainWithAge(
   if (!subject.entry.deletionTimestamp) return [{ state: "live", blockers: [] }];
   const blockers = await treeOf(survey, subject);
   return [{ state: "terminating", blockers }, subject.now - deletedAt(subject.entry)];
+}
+
+/** Explains several objects, which share every list that they need. */
+export async function explainEach(kube: Client, objects: DeletionTarget[]): Promise<Aged[]> {
+  const survey = new Survey(kube);
+  const results: Aged[] = [];
+  await inParallel(objects.entries(), WIDTH, async ([index, object]) => {
+    results[index] = await explainWithAge(survey, object);
+  });
+  return results;
 }
 
 /**
@@ -55,7 +65,8 @@ export async function explainWithAge(
 export async function explainDeletion(
   kube: Client,
   object: DeletionTarget,
-  options?: ExplainOptions,
+  options: ExplainOptions = {},
 ): Promise<DeletionExplanation> {
-  return (await explainWithAge(kube, object, options))[0];
+  checkOptions("explainDeletion", options, {});
+  return (await explainWithAge(new Survey(kube, options.signal), object))[0];
 }

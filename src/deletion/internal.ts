@@ -8,5 +8,8 @@ export {
   type Webhook,
 } from "./webhooks.ts";
 export { crdInstances, namespaceContent } from "./contents.ts";
-export { type Entry, fullName, indexBy, label } from "./entry.ts";
+export { duration, type Entry, fullName, indexBy, label } from "./entry.ts";
+export { explainEach } from "./explain.ts";
+export { unchecked } from "./gaps.ts";
+export { PATIENCE_MS } from "./stuck/find.ts";
 export { type Found, isEvent, Survey } from "./survey.ts";

@@ -1,5 +1,5 @@
 /**
- * Says what a delete would take with it, and why one is stuck. Both only read.
+ * Says what a delete would take with it, which ones are stuck, and why. All of it only reads.
  *
  * @module
  */
@@ -7,6 +7,8 @@
 export { explainDeletion, type ExplainOptions } from "./explain.ts";
 export { planDeletion, planDeletions, type PlanOptions } from "./plan/plan.ts";
 export type { CombinedPlan, DeletionPlan, PlanNote, PlanWarningType } from "./plan/types.ts";
+export { findStuck } from "./stuck/find.ts";
+export type { FindStuckOptions, FixCommand, StuckCause, StuckReport } from "./stuck/types.ts";
 export type {
   Blocker,
   DeletionExplanation,

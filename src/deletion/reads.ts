@@ -37,6 +37,11 @@ function sentTo(kube: Client, address: Address): Sent {
   return { method: "GET", url: kube.server + pathOf(address), address, writes: false };
 }
 
+/** The server's time when it answered. Where it does not say, this machine's. */
+export function timeOf({ headers }: Pick<Response, "headers">): number {
+  return Date.parse(headers.get("date") ?? "") || Date.now();
+}
+
 /** One object, unless it is missing, and the server's time, which may differ from this machine's. */
 export async function readWithTime(
   kube: Client,
@@ -47,7 +52,7 @@ export async function readWithTime(
   try {
     const options = { buffer: true, label: describe(address), signal };
     const response = await kube.request(pathOf(address), options);
-    const now = Date.parse(response.headers.get("date") ?? "") || Date.now();
+    const now = timeOf(response);
     return { object: checked(item, sent, await jsonOf(response, sent)) as UnknownObject, now };
   } catch (error) {
     if (isNotFound(error)) return undefined;

@@ -32,6 +32,7 @@ const CALLS = {
   "resolveResource": (call, kube, signal) => call(kube, "configmaps", { signal }),
   "explainDeletion": (call, kube, signal) => call(kube, MAP, { signal }),
   "planDeletion": (call, kube, signal) => call(kube, MAP, { signal }),
+  "findStuck": (call, kube, signal) => call(kube, { olderThanMs: 0, signal }),
   "applyAll": (call, kube, signal) => call(kube, [MAP], { fieldManager: "test", signal }),
   "diffAll": (call, kube, signal) => call(kube, [MAP], { fieldManager: "test", signal }),
   "deleteAll": (call, kube, signal) => call(kube, [MAP], { signal }),

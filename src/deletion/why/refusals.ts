@@ -25,6 +25,8 @@ export interface Refusals {
   sure: boolean;
 }
 
+const MAY_REFUSE = "may refuse";
+
 /** A report of one of these is out of date once the Service has a ready endpoint. */
 const NO_BACKEND = /service "[^"]*" not found|no endpoints available/;
 
@@ -90,13 +92,18 @@ export async function refusalsOf(
     (certain ? sure : unsure).push({
       type: "webhook",
       message: `Webhook ${name} of ${configuration.kind} ${configuration.name} ` +
-        `${certain ? "refuses" : "may refuse"} ${write}: ${why}`,
+        `${certain ? "refuses" : MAY_REFUSE} ${write}: ${why}`,
       object: configuration,
       cause: `webhook:${configuration.kind}/${configuration.name}/${name}`,
       ...remedy,
     });
   }
   return { blockers: [...sure, ...unsure], sure: sure.length > 0 };
+}
+
+/** Whether a blocker is one of `refusalsOf`'s, and more than a "may". */
+export function isSureRefusal({ type, message }: Blocker): boolean {
+  return type === "namespace" || (type === "webhook" && !message.includes(` ${MAY_REFUSE} the `));
 }
 
 /** The remedy for an object that a controller should write to: what refuses that, or `otherwise`. */

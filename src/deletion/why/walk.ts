@@ -8,7 +8,8 @@ import { ownHolds } from "./holds.ts";
 import { type Inquiry, leaves } from "./inquiry.ts";
 import { removal } from "./skip.ts";
 
-function cycle(entry: Entry): Blocker {
+/** The blocker for an object that the walk has come back to. */
+export function cycle(entry: Entry): Blocker {
   const index = entry.finalizers.indexOf("foregroundDeletion");
   return {
     type: "cycle",
