@@ -27,6 +27,9 @@ export const ENTRIES = Object.entries(exports).map(([key, file]) => ({
   bundle: key.slice("./".length) || "mod",
 }));
 
+/** One program: kubectl finds a plugin and its completion by the last two names. */
+const BINS = ["kubefetch", "kubectl-kubefetch", "kubectl_complete-kubefetch"];
+
 /**
  * The fields of package.json that follow from deno.json.
  *
@@ -47,7 +50,7 @@ export function derivedFields(base) {
     main: `./${base}script/mod.js`,
     module: `./${base}esm/mod.js`,
     types: `./${base}script/mod.d.ts`,
-    bin: { kubefetch: `${base}node/cli.mjs` },
+    bin: Object.fromEntries(BINS.map((bin) => [bin, `${base}node/cli.mjs`])),
     files: ["esm", "script", "node"].map((folder) => base + folder),
     exports: {
       ...Object.fromEntries(ENTRIES.map((entry) => [entry.key, {

@@ -1,125 +1,183 @@
 import { refuse, show } from "../base/check.ts";
 import type { PropagationPolicy } from "../wire/delete_options.ts";
+import { encodeSelectors } from "../wire/selectors.ts";
+import { parseDuration } from "./duration.ts";
+import { type Command, COMMANDS, flagsOf, isCommand, split } from "./flags.ts";
+import { isShell, type Shell } from "./scripts.ts";
+import { didYouMean } from "./spelling.ts";
 
-export const HELP = `kubefetch answers questions about a cluster, and never changes one.
-
-Usage:
-  kubefetch why KIND/NAME            Say why an object is still terminating
-  kubefetch plan KIND/NAME           List what deleting an object would take with it
-  kubefetch types FILE-OR-CRD-NAME   Print TypeScript for a CRD ("-" reads standard input)
-
-KIND is any name that kubectl takes, such as deploy, Deployment or deployments.apps.
-
-Options:
-  -n, --namespace NAME   The object's namespace, in place of the context's
-      --context NAME     The kubeconfig context, in place of the current one
-      --kubeconfig FILE  The kubeconfig, in place of $KUBECONFIG and ~/.kube/config
-  -o, --output json      why, plan: print JSON
-      --cascade POLICY   plan: background, foreground or orphan, in place of the kind's default
-      --full             why, plan: show every object, however many are alike
-  -h, --help             Print this
-
-Exit status: 0 for an answer, 1 for a failure, 2 for wrong arguments.
-`;
-
-/** The flags that say which cluster, and which namespace in it. */
+/** The flags that say which cluster, as whom, and which namespace in it. */
 export interface Connection {
   namespace?: string;
   context?: string;
   kubeconfig?: string;
+  server?: string;
+  token?: string;
+  as?: string;
+  asGroups?: string[];
+  timeoutMs?: number;
 }
 
-/** A question about one object. */
-export interface Question {
-  command: "why" | "plan";
+/** The objects that a question is about, in one of kubectl's three ways. */
+export type Selection =
+  | { by: "name"; objects: { kind: string; name: string }[] }
+  | { by: "label"; kinds: string[]; selector: string; allNamespaces: boolean }
+  | { by: "file"; paths: string[]; recursive: boolean };
+
+/** What every question has: whom to ask, and how to answer. */
+export interface Asking {
   connection: Connection;
-  kind: string;
-  name: string;
-  json: boolean;
+  output?: "json" | "yaml";
   full: boolean;
+  exitCode: boolean;
+}
+
+/** A question about some objects. */
+export interface Question extends Asking {
+  command: "why" | "plan";
+  selection: Selection;
   propagationPolicy?: PropagationPolicy;
+}
+
+/** The question of what is stuck. */
+export interface Scan extends Asking {
+  command: "stuck";
+  allNamespaces: boolean;
+  olderThanMs?: number;
 }
 
 /** A checked command line. */
 export type Invocation =
-  | { command: "help" }
+  | { command: "help"; topic?: Command }
+  | { command: "version" }
+  | { command: "completion"; shell: Shell }
   | { command: "types"; connection: Connection; source: string }
-  | Question;
+  | Question
+  | Scan;
 
-const SHORT = new Map([["n", "namespace"], ["o", "output"], ["h", "help"]]);
-const SWITCHES = ["help", "full"];
-const CONNECTION = ["namespace", "context", "kubeconfig"];
-const FLAGS = new Map([
-  ["why", [...CONNECTION, "output", "full"]],
-  ["plan", [...CONNECTION, "output", "full", "cascade"]],
-  ["types", CONNECTION],
-]);
+type Flags = Map<string, string[]>;
+
 const POLICIES: PropagationPolicy[] = ["Background", "Foreground", "Orphan"];
 
-/** Splits flags from words as kubectl does: `-n a`, `-na`, `-n=a`, anywhere, and the last wins. */
-function split(argv: string[]): { flags: Map<string, string>; words: string[] } {
-  const flags = new Map<string, string>();
-  const words: string[] = [];
-  for (const rest = [...argv]; rest.length;) {
-    const word = rest.shift()!;
-    const match = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? /^-(.)(?:=(.*)|(.+))?$/s.exec(word);
-    if (word === "--") words.push(...rest.splice(0));
-    else if (!match) words.push(word);
-    else {
-      const name = word[1] === "-" ? match[1] : SHORT.get(match[1]) ?? "";
-      const attached = match[2] ?? match[3];
-      if (SWITCHES.includes(name)) {
-        if (attached !== undefined) refuse(`--${name} takes no value`);
-        flags.set(name, "");
-      } else if (FLAGS.get("plan")!.includes(name)) {
-        // An unset shell variable must not pick a namespace or a cluster.
-        const value = attached ?? (rest[0]?.startsWith("-") ? "" : rest.shift());
-        flags.set(name, value || refuse(`--${name} needs a value`));
-      } else {
-        // Its value may be a token.
-        refuse(`Unknown option ${show(word[1] === "-" ? `--${match[1]}` : `-${match[1]}`)}`);
-      }
-    }
+/** As in kubectl, the last of a repeated flag wins. */
+const last = (flags: Flags, name: string): string | undefined => flags.get(name)?.at(-1);
+const isOn = (flags: Flags, name: string): boolean => last(flags, name) === "true";
+
+function durationOf(flags: Flags, name: string): number | undefined {
+  const text = last(flags, name);
+  return text === undefined ? undefined : parseDuration(name, text);
+}
+
+/** The connection that some flags describe. */
+export function connectionOf(flags: Flags): Connection {
+  const [namespace, context, kubeconfig, server, token, as] = [
+    "namespace",
+    "context",
+    "kubeconfig",
+    "server",
+    "token",
+    "as",
+  ].map((name) => last(flags, name));
+  const asGroups = flags.get("as-group");
+  if (asGroups && !as) refuse("--as-group needs --as");
+  const limit = durationOf(flags, "request-timeout");
+  const timeoutMs = limit === 0 ? Infinity : limit;
+  return { namespace, context, kubeconfig, server, token, as, asGroups, timeoutMs };
+}
+
+function namedObjects(command: string, operands: string[]): { kind: string; name: string }[] {
+  const [first = "", ...names] = operands;
+  const pairs = first.includes("/")
+    ? operands.map((operand) => operand.split("/"))
+    : first.split(",").flatMap((kind) => names.map((name) => [kind, ...name.split("/")]));
+  if (!pairs.length || pairs.some((pair) => pair.length !== 2 || pair.includes(""))) {
+    refuse(
+      `${command} takes objects as KIND/NAME ... (such as deploy/web), as KIND NAME ..., ` +
+        "as KIND -l LABELS, or with -f FILE",
+    );
   }
-  return { flags, words };
+  return pairs.map(([kind, name]) => ({ kind, name }));
+}
+
+function selectionOf(command: string, flags: Flags, operands: string[]): Selection {
+  const paths = flags.get("filename")?.flatMap((list) => list.split(","));
+  const selector = last(flags, "selector");
+  const [allNamespaces, recursive] = [isOn(flags, "all-namespaces"), isOn(flags, "recursive")];
+  if (allNamespaces && !selector) refuse(`${command} takes -A only with -l`);
+  if (recursive && !paths) refuse(`${command} takes -R only with -f`);
+  if (paths) {
+    if (operands.length || selector) refuse("-f names the objects, so it goes with no KIND or -l");
+    if (paths.includes("")) refuse("--filename needs a value");
+    return { by: "file", paths: [...new Set(paths)], recursive };
+  }
+  if (!selector) return { by: "name", objects: namedObjects(command, operands) };
+  const kinds = operands[0]?.split(",") ?? [];
+  if (operands.length !== 1 || kinds.some((kind) => !kind || kind.includes("/"))) {
+    refuse(`-l goes with a KIND and no name, as in: ${command} pods -l app=web`);
+  }
+  encodeSelectors({ labelSelector: selector });
+  return { by: "label", kinds, selector, allNamespaces };
+}
+
+function policyOf(cascade: string | undefined): PropagationPolicy | undefined {
+  if (!cascade) return undefined;
+  return POLICIES.find((policy) => policy.toLowerCase() === cascade.toLowerCase()) ??
+    refuse(`--cascade must be background, foreground or orphan, not ${show(cascade)}`);
+}
+
+function askingOf(flags: Flags): Asking {
+  const output = last(flags, "output");
+  if (output !== undefined && output !== "json" && output !== "yaml") {
+    refuse(`--output must be json or yaml, not ${show(output)}`);
+  }
+  const [full, exitCode] = [isOn(flags, "full"), isOn(flags, "exit-code")];
+  return { connection: connectionOf(flags), output, full, exitCode };
+}
+
+function noSuchCommand(word: string | undefined): never {
+  const names = Object.keys(COMMANDS);
+  const known = `the commands are ${names.join(", ")}`;
+  if (word === undefined) refuse(`No command: ${known}`);
+  refuse(`Unknown command ${show(word)}${didYouMean(word, names) || `: ${known}`}`);
 }
 
 /** Reads a command line, or throws a `UsageError`. */
 export function parseArguments(argv: string[]): Invocation {
-  const { flags, words: [command, ...operands] } = split(argv);
-  if (flags.has("help") || command === "help") return { command: "help" };
-  const allowed = FLAGS.get(command) ?? refuse(
-    `${command === undefined ? "No command" : `Unknown command ${show(command)}`}: ` +
-      "the commands are why, plan and types",
-  );
+  const { flags, words } = split(argv);
+  const [command, ...operands] = words;
+  if (isOn(flags, "help") || command === "help") {
+    return { command: "help", topic: words.slice(0, 2).find(isCommand) };
+  }
+  if (isOn(flags, "version") || command === "version") return { command: "version" };
+  if (!isCommand(command)) noSuchCommand(command);
   for (const flag of flags.keys()) {
-    if (!allowed.includes(flag)) refuse(`${command} does not take --${flag}`);
+    if (!flagsOf(command).some(({ name }) => name === flag)) {
+      refuse(`${command} does not take --${flag}`);
+    }
   }
-  const { namespace, context, kubeconfig, output, cascade } = Object.fromEntries(flags);
-  const connection = { namespace, context, kubeconfig };
-  if (command === "types") {
-    if (operands.length !== 1 || !operands[0]) refuse("types takes one file, or one CRD's name");
-    return { command, connection, source: operands[0] };
+  const only = operands.length === 1 ? operands[0] : "";
+  switch (command) {
+    case "completion":
+      return {
+        command,
+        shell: isShell(only) ? only : refuse("completion takes bash, zsh or fish"),
+      };
+    case "types": {
+      const source = only || refuse("types takes one file, or one CRD's name");
+      return { command, connection: connectionOf(flags), source };
+    }
+    case "stuck": {
+      if (operands.length) refuse("stuck takes no object: give it -n NAME or -A, or ask why");
+      const allNamespaces = isOn(flags, "all-namespaces");
+      const olderThanMs = durationOf(flags, "older-than");
+      return { command, ...askingOf(flags), allNamespaces, olderThanMs };
+    }
+    default:
+      return {
+        command: command === "why" ? "why" : "plan",
+        ...askingOf(flags),
+        selection: selectionOf(command, flags, operands),
+        propagationPolicy: policyOf(last(flags, "cascade")),
+      };
   }
-
-  const [kind, name, ...more] = operands.join("/").split("/");
-  if (!kind || !name || more.length) {
-    refuse(`${command} takes one object as KIND/NAME, such as deploy/web`);
-  }
-  if (output && output !== "json") refuse(`--output must be json, not ${show(output)}`);
-  const propagationPolicy = POLICIES.find((policy) =>
-    policy.toLowerCase() === cascade?.toLowerCase()
-  );
-  if (cascade && !propagationPolicy) {
-    refuse(`--cascade must be background, foreground or orphan, not ${show(cascade)}`);
-  }
-  const format = { json: !!output, full: flags.has("full") };
-  return {
-    command: command as "why" | "plan",
-    connection,
-    kind,
-    name,
-    propagationPolicy,
-    ...format,
-  };
 }

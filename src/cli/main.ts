@@ -1,34 +1,28 @@
-import { refuse } from "../base/check.ts";
 import { connect } from "../kubeconfig/mod.ts";
-import { builtin, showPath } from "../kubeconfig/internal.ts";
+import { manifestFiles, readFile } from "./files.ts";
 import { run } from "./run.ts";
+import type { Surroundings } from "./surroundings.ts";
 
-/** The most that is read of a file, as for manifests. */
-const MAX_BYTES = 2 ** 26;
+type Stream = typeof globalThis.process.stdout | typeof globalThis.process.stderr;
 
-async function readFile(path: string): Promise<Uint8Array | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+/** What the terminal can show. The environment is read only on one, since Deno asks before that. */
+function terminalOf({ stdout, stderr, env }: typeof globalThis.process): Surroundings["terminal"] {
+  const isCapable = (stream: Stream): boolean => !!stream.isTTY && env.TERM !== "dumb";
   try {
-    const stream = path === "-" ? globalThis.process.stdin : builtin("fs").createReadStream(path);
-    for await (const chunk of stream) {
-      if ((size += chunk.length) > MAX_BYTES) throw new Error("it is larger than 64 MiB");
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    const { code, message } = error as Error & { code?: string };
-    if (code === "ENOENT") return undefined;
-    refuse(
-      `Cannot read ${showPath(path)}: ${code === "EISDIR" ? "it is a folder" : code ?? message}`,
-    );
+    return {
+      colour: isCapable(stdout) && !env.NO_COLOR,
+      columns: isCapable(stderr) ? stderr.columns || 80 : undefined,
+    };
+  } catch {
+    // Without leave to read the environment, plain text is the safe choice.
+    return undefined;
   }
-  return builtin("buffer").Buffer.concat(chunks);
 }
 
 /** Runs the command on this process's arguments and streams. */
 export async function main(): Promise<void> {
   const { process } = globalThis;
-  const writer = (stream: typeof process.stdout | typeof process.stderr) => {
+  const writer = (stream: Stream) => {
     stream.on("error", (error: Error & { code?: string }) => {
       // A reader such as `head` may leave early.
       if (error.code === "EPIPE") return;
@@ -38,7 +32,14 @@ export async function main(): Promise<void> {
     return (text: string): void => void stream.write(text);
   };
   const [out, err] = [writer(process.stdout), writer(process.stderr)];
-  const code = await run(process.argv.slice(2), { out, err, readFile, connect });
+
+  // kubectl finds a plugin, and then its completion, by the name of a program on the PATH.
+  const [, bin = "", ...words] = process.argv;
+  const [, role] = /(?:^|[/\\])(kubectl|kubectl_complete)-kubefetch$/.exec(bin) ?? [];
+  const argv = role === "kubectl_complete" ? ["__complete", ...words] : words;
+  const program = role ? "kubectl kubefetch" : "kubefetch";
+  const terminal = terminalOf(process);
+  const code = await run(argv, { out, err, readFile, manifestFiles, connect, program, terminal });
   // `exit()` would cut off what a pipe has not taken yet.
   if (code) process.exitCode = code;
 }

@@ -1,5 +1,4 @@
-import { indexBy, label } from "../deletion/internal.ts";
-import { unchecked } from "../deletion/gaps.ts";
+import { indexBy, label, unchecked } from "../deletion/internal.ts";
 import type { CombinedPlan, DeletionPlan, ObjectRef, PlanNote } from "../deletion/mod.ts";
 import type { PropagationPolicy } from "../wire/delete_options.ts";
 import { abridged, type Branch, counted, drawn } from "./text.ts";

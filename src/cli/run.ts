@@ -1,60 +1,130 @@
 import { KubeError } from "../base/errors.ts";
-import type { Client } from "../client/mod.ts";
-import { label } from "../deletion/entry.ts";
-import { explainWithAge } from "../deletion/explain.ts";
-import { planDeletion } from "../deletion/mod.ts";
-import { resolveResource } from "../discovery/mod.ts";
+import type { Client, Fetch } from "../client/mod.ts";
 import type { ConnectOptions } from "../kubeconfig/mod.ts";
-import { HELP, type Invocation, parseArguments, type Question } from "./arguments.ts";
-import { planLines } from "./plan.ts";
-import { printed } from "./text.ts";
+import { type Answer, plan, type Verdict, why } from "./answers.ts";
+import {
+  type Connection,
+  type Invocation,
+  parseArguments,
+  type Question,
+  type Scan,
+} from "./arguments.ts";
+import { coloured } from "./colour.ts";
+import { completions } from "./complete.ts";
+import { helpLines } from "./help.ts";
+import { createProgress, type Progress } from "./progress.ts";
+import { scriptLines } from "./scripts.ts";
+import { stuck } from "./stuck.ts";
+import type { Surroundings } from "./surroundings.ts";
+import { targetsOf } from "./targets.ts";
+import { counted, printed } from "./text.ts";
 import { typesCommand } from "./types/command.ts";
-import { whyLines } from "./why.ts";
+import { VERSION } from "./version.ts";
+import { yamlLines } from "./yaml.ts";
 
-/** All that the command needs of its process. */
-export interface Surroundings {
-  out(text: string): void;
-  err(text: string): void;
-  /** `undefined` for a missing file. `"-"` is standard input. */
-  readFile(path: string): Promise<Uint8Array | undefined>;
-  connect(options: ConnectOptions): Promise<Client>;
+/** One run's surroundings, with its use of standard error. */
+interface Session extends Surroundings {
+  progress: Progress;
+  complain(lines: string[]): void;
 }
 
-async function answer(kube: Client, question: Question): Promise<string[]> {
-  const { command, name, json, propagationPolicy } = question;
-  const { apiVersion, kind, namespaced } = await resolveResource(kube, question.kind);
-  const subject = { apiVersion, kind, namespace: namespaced ? kube.namespace : undefined, name };
-  const asJson = (value: unknown): string[] => JSON.stringify(value, null, 2).split("\n");
-  if (command === "why") {
-    const [explanation, ageMs = 0] = await explainWithAge(kube, subject);
-    return json ? asJson(explanation) : whyLines(subject, explanation, ageMs, question);
+const STATUS: Record<Verdict, number> = { clear: 0, found: 3, unchecked: 4 };
+
+/** A shorter token is no secret, and hiding it would garble ordinary words. */
+const SHORTEST_HIDDEN = 8;
+
+function connectOptions({ as, asGroups, ...rest }: Connection): ConnectOptions {
+  return as ? { ...rest, impersonate: { user: as, groups: asGroups } } : rest;
+}
+
+function connectTo(connection: Connection, session: Session): Promise<Client> {
+  const warned = new Set<string>();
+  const onWarning = (warning: string): void => {
+    if (!warned.has(warning)) session.complain([`Warning: ${warning}`]);
+    warned.add(warning);
+  };
+  let requests = 0;
+  const wrapFetch = (next: Fetch): Fetch => async (url, init) => {
+    const response = await next(url, init);
+    session.progress.show(`Reading the cluster: ${counted(++requests, "request")} so far`);
+    return response;
+  };
+  return session.connect({ ...connectOptions(connection), onWarning, wrapFetch });
+}
+
+async function answer(asked: Question | Scan, session: Session): Promise<Answer> {
+  const kube = await connectTo(asked.connection, session);
+  if (asked.command === "stuck") return await stuck(kube, asked);
+  const targets = await targetsOf(kube, asked, session);
+  return await (asked.command === "why" ? why : plan)(kube, targets, asked);
+}
+
+async function ask(asked: Question | Scan, session: Session): Promise<number> {
+  const { data, lines, verdict, failures = [] } = await answer(asked, session);
+  session.progress.clear();
+  if (asked.output === "json") session.out(printed(JSON.stringify(data, null, 2).split("\n")));
+  else if (asked.output === "yaml") session.out(printed(yamlLines(data)));
+  else session.out(session.terminal?.colour ? coloured(lines) : printed(lines));
+  if (!failures.length) return asked.exitCode ? STATUS[verdict] : 0;
+  session.complain(failures.map((failure) => `kubefetch: ${failure}`));
+  return 1;
+}
+
+async function perform(invocation: Invocation, session: Session): Promise<number> {
+  const print = (lines: string[]): number => {
+    session.progress.clear();
+    session.out(printed(lines));
+    return 0;
+  };
+  switch (invocation.command) {
+    case "help":
+      return print(helpLines(session.program ?? "kubefetch", invocation.topic));
+    case "version":
+      return print([`kubefetch ${VERSION}`]);
+    case "completion":
+      return print(scriptLines(invocation.shell));
+    case "types": {
+      const connect = (): Promise<Client> => connectTo(invocation.connection, session);
+      const code = await typesCommand(invocation.source, { readFile: session.readFile, connect });
+      return print(code.trimEnd().split("\n"));
+    }
+    default:
+      return await ask(invocation, session);
   }
-  const plan = await planDeletion(kube, subject, { propagationPolicy });
-  if (!plan.deleted.length) throw new KubeError(`${label(subject)} does not exist`);
-  return json ? asJson(plan) : planLines(plan, question);
 }
 
-async function output(invocation: Invocation, around: Surroundings): Promise<string> {
-  if (invocation.command === "help") return HELP;
-  const onWarning = (warning: string): void => around.err(printed([`Warning: ${warning}`]));
-  const connect = (): Promise<Client> => around.connect({ ...invocation.connection, onWarning });
-  if (invocation.command !== "types") return printed(await answer(await connect(), invocation));
-  const code = await typesCommand(invocation.source, { readFile: around.readFile, connect });
-  return printed(code.trimEnd().split("\n"));
+async function complete(words: string[], around: Surroundings): Promise<number> {
+  const lines = await completions(words, (connection) => {
+    return around.connect({ ...connectOptions(connection), retries: 0, onWarning: () => {} });
+  });
+  around.out(lines.map((line) => `${line}\n`).join(""));
+  return 0;
 }
 
 /** Runs one command line, and gives the exit status. */
 export async function run(argv: string[], around: Surroundings): Promise<number> {
+  if (argv[0] === "__complete") return await complete(argv.slice(1), around);
   let invocation: Invocation | undefined;
+  const progress = createProgress(around.err, around.terminal?.columns);
+  // A proxy's refusal may quote the request's headers.
+  const withoutToken = (text: string): string => {
+    const { token = "" } = invocation && "connection" in invocation ? invocation.connection : {};
+    return token.length < SHORTEST_HIDDEN ? text : text.replaceAll(token, "[token]");
+  };
+  const out = (text: string): void => around.out(withoutToken(text));
+  const complain = (lines: string[]): void => {
+    progress.clear();
+    around.err(withoutToken(printed(lines)));
+  };
   try {
     invocation = parseArguments(argv);
-    around.out(await output(invocation, around));
-    return 0;
+    return await perform(invocation, { ...around, out, progress, complain });
   } catch (error) {
     // Any other error is a bug, and its stack is what a report needs.
     const { message, stack = String(error) } = error as Error;
     const lines = error instanceof KubeError ? [`kubefetch: ${message}`] : stack.split("\n");
-    around.err(printed(invocation ? lines : [...lines, 'Run "kubefetch --help" for the usage.']));
+    const usage = `Run "${around.program ?? "kubefetch"} --help" for the usage.`;
+    complain(invocation ? lines : [...lines, usage]);
     return invocation ? 1 : 2;
   }
 }

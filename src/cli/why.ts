@@ -1,7 +1,8 @@
-import { duration, label } from "../deletion/entry.ts";
-import type { Blocker, DeletionExplanation } from "../deletion/types.ts";
+import { duration, label } from "../deletion/internal.ts";
+import type { Blocker, DeletionExplanation } from "../deletion/mod.ts";
 import type { Question } from "./arguments.ts";
-import { abridged, type Branch, drawn, shellLine } from "./text.ts";
+import { commandLine } from "./shell.ts";
+import { abridged, type Branch, drawn } from "./text.ts";
 
 /** Two blockers are alike where their trees differ only in which objects they are about. */
 function likeness({ type, message, advice, object, blockers = [] }: Blocker): string {
@@ -16,13 +17,10 @@ export function whyLines(
   subject: Parameters<typeof label>[0],
   { state, blockers }: DeletionExplanation,
   ageMs: number,
-  { full, connection: { context, kubeconfig } }: Pick<Question, "full" | "connection">,
+  { full, connection }: Pick<Question, "full" | "connection">,
 ): string[] {
   if (state === "gone") return [`${label(subject)} does not exist.`];
   if (state === "live") return [`${label(subject)} exists, and has not been deleted.`];
-  // A command that is pasted must reach the cluster that was asked about.
-  const cluster = Object.entries({ context, kubeconfig })
-    .flatMap(([flag, value]) => value ? [`--${flag}=${value}`] : []);
 
   const branches = (blockers: Blocker[]): Branch[] =>
     abridged(blockers, full ? Infinity : 3, {
@@ -32,7 +30,7 @@ export function whyLines(
         lines: [
           message,
           ...advice ? [`→ ${advice}`] : [],
-          ...command ? [`  ${shellLine([...command, ...cluster])}`] : [],
+          ...command ? [`  ${commandLine(command, connection)}`] : [],
         ],
         children: branches(blockers),
       }),

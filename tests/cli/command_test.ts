@@ -1,33 +1,12 @@
 import { assert, assertEquals, assertInstanceOf, assertStringIncludes } from "@std/assert";
 import * as fc from "fast-check";
-import { createClient, UsageError } from "../../mod.ts";
+import { UsageError } from "../../mod.ts";
 import { parseArguments } from "../../src/cli/arguments.ts";
-import { run } from "../../src/cli/run.ts";
 import { printable, shellLine } from "../../src/cli/text.ts";
-import { createFakeCluster } from "../../src/fake/mod.ts";
 import { ConfigMap, Job, Role, Secret } from "../../src/kinds/mod.ts";
 import { HOLD } from "../support/context.ts";
 import { draft, jobOf } from "../support/deletion.ts";
-
-/** A fake cluster with no controllers, and a function that runs the command on it. */
-function setUp(wrap = (fetch) => fetch) {
-  const { server, fetch } = createFakeCluster({ controllers: false });
-  const connections = [];
-  async function kubefetch(...argv) {
-    let [out, err] = ["", ""];
-    const code = await run(argv, {
-      out: (text) => out += text,
-      err: (text) => err += text,
-      readFile: () => Promise.resolve(undefined),
-      connect({ namespace, context, kubeconfig, onWarning }) {
-        connections.push({ namespace, context, kubeconfig });
-        return Promise.resolve(createClient({ server, fetch: wrap(fetch), namespace, onWarning }));
-      },
-    });
-    return { code, out, err };
-  }
-  return { kube: createClient({ server, fetch }), kubefetch, connections };
-}
+import { setUp } from "./set_up.ts";
 
 Deno.test("flags are taken in each of kubectl's spellings, before or after the object", async () => {
   const { kubefetch, connections } = setUp();
@@ -37,7 +16,7 @@ Deno.test("flags are taken in each of kubectl's spellings, before or after the o
     }
   }
   await kubefetch("why", "ns/default", "--context", "c", "--kubeconfig=k");
-  assertEquals(connections.at(-1), { namespace: undefined, context: "c", kubeconfig: "k" });
+  assertEquals(connections.at(-1), { context: "c", kubeconfig: "k" });
 });
 
 Deno.test("help and wrong arguments make no connection", async () => {
@@ -51,14 +30,28 @@ Deno.test("help and wrong arguments make no connection", async () => {
       [[], "No command"],
       [["delete", "cm/x"], 'Unknown command "delete"'],
       [["why", "cm"], "KIND/NAME"],
-      [["why", "cm/a", "cm/b"], "one object"],
+      [["why", "cm/a", "b"], "KIND/NAME"],
+      [["why", "cm", "cm/b"], "KIND/NAME"],
+      [["why", "cm/a", "-l", "a=b"], "-l goes with a KIND and no name"],
+      [["why", "cm", "-l", " "], "empty or malformed"],
+      [["why", "cm/a", "-A"], "-A only with -l"],
+      [["plan", "cm/a", "-f", "a.yaml"], "-f names the objects"],
+      [["stuck", "cm/a"], "stuck takes no object"],
+      [["stuck", "--older-than", "5 minutes"], "such as 30s"],
+      [["stuck", "--request-timeout=1h30"], "such as 30s"],
+      [["stuck", "--as-group", "a"], "--as-group needs --as"],
+      [["stuck", "--full=maybe"], "takes no value"],
+      [["stukc"], "Did you mean stuck?"],
+      [["stuck", "--namepsace=a"], "Did you mean --namespace?"],
+      [["stuck", "--all"], "Did you mean --all-namespaces?"],
+      [["completion", "csh"], "bash, zsh or fish"],
       [["why", "cm/x", "-n", ""], "--namespace needs a value"],
       [["why", "cm/x", "-n", "--full"], "--namespace needs a value"],
-      [["why", "cm/x", "--token=secret"], 'Unknown option "--token"\n'],
+      [["why", "cm/x", "--password=secret"], 'Unknown option "--password"\n'],
       [["why", "cm/x", "-psecret"], 'Unknown option "-p"\n'],
       [["why", "cm/x", "--cascade=orphan"], "why does not take --cascade"],
       [["plan", "cm/x", "--cascade=false"], "background, foreground or orphan"],
-      [["plan", "cm/x", "-o", "yaml"], "must be json"],
+      [["plan", "cm/x", "-o", "wide"], "must be json or yaml"],
       [["types"], "one file"],
     ]
   ) {
@@ -165,7 +158,9 @@ Deno.test("any command line is understood, or is a UsageError", () => {
     } catch (error) {
       return assertInstanceOf(error, UsageError);
     }
-    assert(parsed.command === "help" || parsed.source || (parsed.kind && parsed.name));
+    const objects = parsed.selection?.objects;
+    const named = objects?.length && objects.every(({ kind, name }) => kind && name);
+    assert(parsed.command === "help" || parsed.source || named);
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
 });

@@ -1,54 +1,16 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { dirname, join } from "node:path";
-import { bundle } from "../../../scripts/bundle.ts";
-import { kubectlPath } from "../../../scripts/control_plane/programs.ts";
-import { toolPath } from "../../../scripts/tools.ts";
+import { join } from "node:path";
 import { resolveResource } from "../../../src/discovery/mod.ts";
 import { ConfigMap, Pod, Role } from "../../../src/kinds/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { crdOf, eventually, HOLD, installCrd, podOf } from "../../support/context.ts";
 import { draft } from "../../support/deletion.ts";
+import { KUBECTL_CASES } from "../cli/kubectl_cases.ts";
+import { runtimes, shell } from "../cli/shell.ts";
+import { STUCK_CASES } from "../cli/stuck_cases.ts";
 import { setUp } from "../docs/why-and-plan.ts";
 
 const ROOT = new URL("../../../", import.meta.url);
-
-/** Runs a shell line that can reach no server but the plane's, with kubectl on its path. */
-async function shell(plane, line, env = {}) {
-  const { code, stdout, stderr } = await new Deno.Command("/bin/sh", {
-    args: ["-c", line],
-    cwd: plane.dir,
-    clearEnv: true,
-    stdin: "null",
-    env: {
-      PATH: `${dirname(await kubectlPath())}:/usr/bin:/bin`,
-      KUBECONFIG: plane.kubeconfig,
-      HOME: plane.dir,
-      KUBERNETES_SERVICE_HOST: "",
-      DENO_NO_UPDATE_CHECK: "1",
-      ...env,
-    },
-  }).output();
-  const text = new TextDecoder();
-  return { code, out: text.decode(stdout), err: text.decode(stderr) };
-}
-
-let commands;
-
-/** The words that start the command on each runtime. */
-async function runtimes(plane) {
-  if (commands) return commands;
-  const file = join(plane.dir, "kubefetch.mjs");
-  await Deno.writeTextFile(
-    file,
-    await bundle(`import "./src/cli/mod.ts";`, { ignoreAnnotations: true }),
-  );
-  const permissions = "--allow-net=127.0.0.1 --allow-read --allow-env --allow-sys";
-  return commands = {
-    deno: `'${Deno.execPath()}' run ${permissions} '${file}'`,
-    node: `'${await toolPath("node20")}' '${file}'`,
-    bun: `'${await toolPath("bun")}' '${file}'`,
-  };
-}
 
 /** Each `$ kubefetch why` or `plan` of a page, with what is shown under it. */
 function samplesOf(page) {
@@ -126,6 +88,9 @@ clusterSuite("the kubefetch command", { real: true, controllers: true }, {
     }
     assertEquals([await api(Role).find(name), await api(Pod).find("pod")], [undefined, undefined]);
   },
+
+  ...KUBECTL_CASES,
+  ...STUCK_CASES,
 
   "resolves a name to the kind that kubectl does": async ({ kube, plane }) => {
     const crd = crdOf({ kind: "Deployment", plural: "deployments" });

@@ -1,0 +1,58 @@
+// Runs the command as a user does: built, on the PATH of a shell, beside kubectl.
+import { dirname, join } from "node:path";
+import { bundle } from "../../../scripts/bundle.ts";
+import { kubectlPath } from "../../../scripts/control_plane/programs.ts";
+import { derivedFields } from "../../../scripts/npm/manifest.mjs";
+import { toolPath } from "../../../scripts/tools.ts";
+
+/** Runs a shell line that can reach no server but the plane's, with kubectl on its path. */
+export async function shell(plane, line, env = {}) {
+  const { code, stdout, stderr } = await new Deno.Command("/bin/sh", {
+    args: ["-c", line],
+    cwd: plane.dir,
+    clearEnv: true,
+    stdin: "null",
+    env: {
+      PATH: `${join(plane.dir, "bin")}:${dirname(await kubectlPath())}:/usr/bin:/bin`,
+      KUBECONFIG: plane.kubeconfig,
+      HOME: plane.dir,
+      KUBERNETES_SERVICE_HOST: "",
+      DENO_NO_UPDATE_CHECK: "1",
+      LANG: "C.UTF-8",
+      ...env,
+    },
+  }).output();
+  const text = new TextDecoder();
+  return { code, out: text.decode(stdout), err: text.decode(stderr) };
+}
+
+const built = new WeakMap();
+
+async function build(plane) {
+  const file = join(plane.dir, "kubefetch.mjs");
+  const node = await toolPath("node20");
+  const code = await bundle(`import "./src/cli/mod.ts";`, { ignoreAnnotations: true });
+  await Deno.writeTextFile(file, `#!${node}\n${code}`, { mode: 0o755 });
+  await Deno.mkdir(join(plane.dir, "bin"));
+  for (const bin of Object.keys(derivedFields("").bin)) {
+    await Deno.symlink(file, join(plane.dir, "bin", bin));
+  }
+  const permissions = "--allow-net=127.0.0.1 --allow-read --allow-env --allow-sys";
+  return {
+    deno: `'${Deno.execPath()}' run ${permissions} '${file}'`,
+    node: `'${node}' '${file}'`,
+    bun: `'${await toolPath("bun")}' '${file}'`,
+  };
+}
+
+/** The words that start the command on each runtime. It also links the bins, as npm would. */
+export function runtimes(plane) {
+  if (!built.has(plane)) built.set(plane, build(plane));
+  return built.get(plane);
+}
+
+/** A function that runs a shell line in which the bins are on the PATH. */
+export async function prompt(plane) {
+  await runtimes(plane);
+  return (line, env) => shell(plane, line, env);
+}
