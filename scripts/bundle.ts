@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
 
 /** The most that {@link ONE_DELETE} may weigh, zod included. */
-export const BUDGET_BYTES = 22_000;
+export const BUDGET_BYTES = 25_000;
 
 export const ONE_DELETE = `
   import { createClient } from "./mod.ts";

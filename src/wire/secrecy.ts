@@ -11,7 +11,7 @@ const SAFE_PHRASES = [
   // A field's path, and what is wrong with it, up to where its value would be quoted.
   /\b(metadata|ObjectMeta)\.[\w.]+|\.?\b(stringData|data)[.[][\w.-]+\]?:( expected \w+)?/,
   /Required value|Invalid value|Too long|field is immutable|illegal base64 data/,
-  /cannot unmarshal \w+|unknown field "[\w.]+"/,
+  /cannot unmarshal \w+|\w+: ReadString|unknown field "[\w.]+"/,
 ];
 
 /** Whether the request is about Secrets, or about a token that is under review. */

@@ -49,11 +49,13 @@ clusterSuite("every built-in kind", { controllers: false }, {
   },
 
   async "with a finalizer it is terminating, and a wait goes on"({ kube, api, ns, version }) {
-    for (const { object } of RECORDED.filter(({ versions }) => versions[version])) {
+    for (const { object, versions } of RECORDED.filter(({ versions }) => versions[version])) {
       const objects = api(await served(kube, object));
       const draft = JSON.parse(JSON.stringify(object).replaceAll("{ns}", ns));
       // The case above leaves these terminating, since no controller runs.
-      if (["Namespace", "PersistentVolume"].includes(object.kind)) draft.metadata.name += "-held";
+      if (versions[version].stillThere && object.kind !== "CustomResourceDefinition") {
+        draft.metadata.name += "-held";
+      }
       draft.metadata.finalizers = [HOLD];
       const created = await objects.create({ ...draft, apiVersion: objects.resource.apiVersion });
       const dry = await objects.delete(created, { dryRun: true });
