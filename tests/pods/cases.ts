@@ -276,20 +276,16 @@ export const POD_CASES = {
   },
 };
 
-/** Runs every case, and gives the names of those that passed and the errors of the others. */
-export async function runPodCases(clientWith, minor) {
+/** Runs the cases whose name holds `only`. Gives the names that passed, and the others' errors. */
+export async function runPodCases(clientWith, { minor, only }) {
   const kube = await clientWith({});
   const report = { passed: [], failed: [] };
   for (const [name, run] of Object.entries(POD_CASES)) {
+    if (!name.includes(only)) continue;
     await run({ kube, clientWith, minor }).then(
       () => report.passed.push(name),
-      (error) => report.failed.push(`${name}: ${error}`),
+      (error) => report.failed.push({ name, error: String(error) }),
     );
   }
   return report;
-}
-
-/** Asserts that a report has every case as passed. */
-export function assertAllPassed(report) {
-  assertEquals(report, { passed: Object.keys(POD_CASES), failed: [] });
 }

@@ -2,9 +2,10 @@
 import { assertEquals } from "@std/assert";
 import { configOf, withLab } from "../kubeconfig/lab.ts";
 import { startProxy } from "../kubeconfig/proxies.ts";
+import { WANTED } from "../support/cases.ts";
 import { denoRuntime } from "../support/program.ts";
-import { assertAllPassed } from "./cases.ts";
 import { startKubelet } from "./kubelet/mod.ts";
+import { assertAllPassed } from "./report.ts";
 
 function withKubelet(name, use) {
   Deno.test(name, { sanitizeOps: false, sanitizeResources: false }, async () => {
@@ -23,7 +24,8 @@ function withKubelet(name, use) {
 }
 
 withKubelet("logs, exec and portForward work through connect() and a proxy", async (lab) => {
-  assertAllPassed(await lab.run(({ connect, runPodCases }) => runPodCases(connect)));
+  const main = ({ connect, runPodCases }, settings) => runPodCases(connect, settings);
+  assertAllPassed(await lab.run(main, { arg: { only: WANTED } }));
 });
 
 withKubelet("a log that is cut is an error, after its whole lines", async (lab) => {

@@ -8,7 +8,8 @@ import { kubectlPath, NEWEST } from "../../../scripts/control_plane/programs.ts"
 import { npmTool, toolPath } from "../../../scripts/tools.ts";
 import { Role, RoleBinding } from "../../../src/kinds/mod.ts";
 import { exec, logs } from "../../../src/pods/mod.ts";
-import { assertAllPassed } from "../../pods/cases.ts";
+import { assertAllPassed } from "../../pods/report.ts";
+import { WANTED } from "../../support/cases.ts";
 import { registerKubelet, startKubelet } from "../../pods/kubelet/mod.ts";
 import { launchWorkerd } from "../../runtimes/workerd.ts";
 import { eventually } from "../../support/context.ts";
@@ -33,8 +34,8 @@ function onCluster(name, version, use) {
 }
 
 async function throughConnect(runtime, { where, minor }) {
-  const main = ({ connect, runPodCases }, minor) => runPodCases(connect, minor);
-  assertAllPassed(await runProgram(runtime, main, { ...where, arg: minor }));
+  const main = ({ connect, runPodCases }, settings) => runPodCases(connect, settings);
+  assertAllPassed(await runProgram(runtime, main, { ...where, arg: { minor, only: WANTED } }));
 }
 
 async function checkWithKubectl({ kubectl, where }) {
@@ -133,7 +134,9 @@ const edgeProgram = (server, { plane, minor }) => `
     users: [{ name: edge, user: { token: ${plane.token} } }]\`;
   async function report() {
     const refusal = await connect({ kubeconfigText: text("certificate-authority-data: YQ==") }).catch(String);
-    const cases = await runPodCases((more) => connect({ kubeconfigText: text(""), ...more }), ${minor});
+    const cases = await runPodCases((more) => connect({ kubeconfigText: text(""), ...more }), ${
+  JSON.stringify({ minor, only: WANTED })
+});
     console.log("REPORT " + JSON.stringify({ refusal, cases }));
   }`;
 
@@ -160,7 +163,7 @@ onCluster("pods on the newest server", NEWEST, async (t, cluster) => {
       runProgram(runtime, main, {
         ...where,
         env,
-        arg: { server: plane.server, token: plane.token, minor },
+        arg: { server: plane.server, token: plane.token, minor, only: WANTED },
       });
     await t.step(`with a token and the WebSocket of ${runtime.name}`, async () => {
       if (runtime.name === "Node 20") {
@@ -170,8 +173,8 @@ onCluster("pods on the newest server", NEWEST, async (t, cluster) => {
         return assertMatch(message, /has no WebSocket: make the client with connect\(\)/);
       }
       assertAllPassed(
-        await withToken(({ createClient, runPodCases }, { server, token, minor }) =>
-          runPodCases((more) => createClient({ server, token, ...more }), minor)
+        await withToken(({ createClient, runPodCases }, { server, token, ...settings }) =>
+          runPodCases((more) => createClient({ server, token, ...more }), settings)
         ),
       );
     });
