@@ -59,10 +59,12 @@ export async function request(
   const method = init.method?.toUpperCase() ?? "GET";
   const headers = headerRecord(init.headers);
   if (typeof body === "string") headers["content-type"] ??= "application/json";
+  // The server ignores the query of a DELETE that has a body.
+  const isDryRun = /[?&]dryRun=All(&|$)/.test(path) && !(method === "DELETE" && body);
   const { response, text } = await send(config, {
     method,
     url: config.server + path,
-    writes: method !== "GET" && method !== "HEAD",
+    writes: method !== "GET" && method !== "HEAD" && !isDryRun,
     headers,
     body,
     init,

@@ -146,10 +146,12 @@ export type Draft<T extends KubeObject> =
   & { [K in keyof T as Extract<K, "status">]?: T[K] };
 
 /** A `T` in which every field, at any depth, may be left out. */
-export type DeepPartial<T> = T extends object ? { [K in keyof T]?: DeepPartial<T[K]> } : T;
+export type DeepPartial<T> = T extends string ? T
+  : T extends object ? { [K in keyof T]?: DeepPartial<T[K]> }
+  : T;
 
 /** A merge patch of a `T`: `null` removes a field, and a list replaces the whole list. */
-export type MergePatch<T> = T extends readonly unknown[] ? T
+export type MergePatch<T> = T extends string | readonly unknown[] ? T
   : T extends object ? { [K in keyof T]?: MergePatch<T[K]> | null }
   : T;
 

@@ -142,3 +142,9 @@ Deno.test("a result and a refusal have real Headers", async () => {
   const { response } = await assertRejects(() => api.delete("a"), ApiError);
   assert(response.status === 404 && response.headers instanceof Headers);
 });
+
+clockTest("a dry run by request is repeated, unless a DELETE's body may cancel it", async () => {
+  await mock([lost, found]).kube.request("/a?dryRun=All", { method: "POST", body: "{}" });
+  const real = mock([lost, found]).kube.request("/a?dryRun=All", { method: "DELETE", body: "{}" });
+  await assertRejects(() => real, NetworkError, "may have taken effect");
+});
