@@ -84,5 +84,10 @@ export async function warnOfLostBackends(
   ) {
     const service = object.spec?.conversion?.webhook?.clientConfig?.service;
     warn(refOf(entry), service, "its objects can then no longer be converted between versions");
+    // Emptying a CRD reads its objects in the stored version, which older ones are not in.
+    const loss = lossOf(lost, service);
+    if (loss && outcome.takes(entry) && (object.status?.storedVersions?.length ?? 0) > 1) {
+      findings.warn("hangs", entry, `may stay terminating: converting its objects needs ${loss}`);
+    }
   }
 }

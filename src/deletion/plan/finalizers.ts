@@ -17,6 +17,9 @@ function possibleOperators({ of }: Outcome): Entry[] {
 export function warnOfFinalizers(findings: Findings, outcome: Outcome): void {
   const operators = possibleOperators(outcome);
   const workloads = new Set(operators);
+  const risk = operators.length
+    ? `. It hangs if that controller goes too, as ${someOf(operators)} would`
+    : "";
   for (const { entry } of outcome.doomed.values()) {
     for (const name of entry.finalizers) {
       const about = knownFinalizer(name, entry.resource);
@@ -29,11 +32,7 @@ export function warnOfFinalizers(findings: Findings, outcome: Outcome): void {
       const meaning = about
         ? `${about.who} removes it once ${about.when}`
         : "it stays until a controller removes that, which may delete more first";
-      const others = workloads.has(entry) ? [] : operators;
-      const risk = others.length
-        ? `. It hangs if that controller goes too, as ${someOf(others)} would`
-        : "";
-      findings.warn("finalizer", entry, `${has}: ${meaning}${risk}`);
+      findings.warn("finalizer", entry, `${has}: ${meaning}${workloads.has(entry) ? "" : risk}`);
     }
   }
 }

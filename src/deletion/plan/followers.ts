@@ -4,7 +4,7 @@ import { groupOf } from "../../wire/resource.ts";
 import type { ObjectMeta } from "../../wire/types.ts";
 import { crdInstances } from "../contents.ts";
 import { CRDS, type Entry, entryOf, fullName, indexBy, isOf } from "../entry.ts";
-import type { Findings } from "./findings.ts";
+import type { Findings, Whole } from "./findings.ts";
 
 /** The metadata of the objects that a field selector picks. */
 async function selected(
@@ -31,18 +31,12 @@ async function tokensOf(findings: Findings, { namespace, name, uid }: Entry): Pr
   }).map(({ entry }) => entry);
 }
 
-/** The API server releases a Service's cluster IPs. */
-async function addressesOf(findings: Findings, { namespace, name }: Entry): Promise<Entry[]> {
-  const all = await findings.survey.once("addresses", async () => {
-    const addresses = await findings.whole(IPAddress);
-    return indexBy(addresses, ({ object: { spec } }) => {
-      const { group, resource, namespace, name } = spec?.parentRef ?? {};
-      return !group && resource === "services" ? [`${namespace}/${name}`] : [];
-    });
+/** The cluster IPs of each Service, by its namespace and name. The API server releases them. */
+async function addressesByService(findings: Findings): Promise<Map<string, Whole<IPAddress>[]>> {
+  return indexBy(await findings.whole(IPAddress), ({ object: { spec } }) => {
+    const { group, resource, namespace, name } = spec?.parentRef ?? {};
+    return !group && resource === "services" ? [`${namespace}/${name}`] : [];
   });
-  // Reading it again notes its gap in each pass of the plan.
-  await findings.entries(IPAddress);
-  return all.get(`${namespace}/${name}`)?.map(({ entry }) => entry) ?? [];
 }
 
 /** The API server keeps an APIService for each group version that some CRD serves. */
@@ -73,6 +67,7 @@ export function followersAmong(
     return isOf(entry, "endpoints") ? [`${entry.namespace}/${entry.name}`] : [];
   });
   const [namespaces, crds] = [new Set<string | undefined>(), new Set<string>()];
+  let addresses: Map<string, Whole<IPAddress>[]> | undefined;
 
   return async (entry) => {
     const { namespace, name } = entry;
@@ -80,11 +75,11 @@ export function followersAmong(
       case "namespaces":
         namespaces.add(name);
         return inNamespace.get(name) ?? [];
-      case "services":
-        return [
-          ...endpoints.get(`${namespace}/${name}`) ?? [],
-          ...await addressesOf(findings, entry),
-        ];
+      case "services": {
+        addresses ??= await addressesByService(findings);
+        const own = addresses.get(`${namespace}/${name}`)?.map(({ entry }) => entry);
+        return [...endpoints.get(`${namespace}/${name}`) ?? [], ...own ?? []];
+      }
       case "serviceaccounts":
         return namespaces.has(namespace) ? [] : await tokensOf(findings, entry);
       case "nodes": {

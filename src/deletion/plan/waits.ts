@@ -1,4 +1,5 @@
 // The deletes that Kubernetes' own controllers would leave unfinished.
+import { inParallel } from "../../base/pool.ts";
 import { APIService, Namespace, Node, Pod, ResourceClaim } from "../../kinds/mod.ts";
 import { duration, type Entry, fullName, indexBy } from "../entry.ts";
 import { claimsOf } from "../storage.ts";
@@ -8,6 +9,9 @@ import { hasEnded } from "./references.ts";
 
 /** What still counts as soon. */
 const SOON_MS = 5 * 60_000;
+
+/** How many nodes are read at a time. */
+const WIDTH = 8;
 
 /** Whether `entry` is deleted only once `first` has gone. */
 function goesAfter({ doomed }: Outcome, entry: Entry, first: Entry): boolean {
@@ -55,17 +59,25 @@ async function nodeTrouble(findings: Findings, name: string): Promise<string | u
 async function warnOfPods(findings: Findings, outcome: Outcome): Promise<void> {
   // The pods of a node that goes are deleted by force.
   const going = new Set(outcome.of("nodes").map(({ name }) => name));
+  const stopping: { entry: Entry; nodeName: string; grace: number }[] = [];
   for (const namespace of namespacesOf(outcome.of("pods"))) {
     for (const { entry, object } of await findings.whole(Pod, namespace)) {
       const { nodeName, terminationGracePeriodSeconds: grace = 30 } = object.spec ?? {};
       const atOnce = !grace || hasEnded(object);
       if (!outcome.takes(entry) || !nodeName || going.has(nodeName) || atOnce) continue;
-      const trouble = await nodeTrouble(findings, nodeName);
-      if (trouble) {
-        findings.warn("hangs", entry, `would stay terminating: its node ${nodeName} ${trouble}`);
-      } else if (grace * 1000 > SOON_MS) {
-        findings.warn("hangs", entry, `may take its grace period of ${duration(grace * 1000)}`);
-      }
+      stopping.push({ entry, nodeName, grace });
+    }
+  }
+  const troubles = new Map<string, string | undefined>();
+  await inParallel(new Set(stopping.map(({ nodeName }) => nodeName)), WIDTH, async (name) => {
+    troubles.set(name, await nodeTrouble(findings, name));
+  });
+  for (const { entry, nodeName, grace } of stopping) {
+    const trouble = troubles.get(nodeName);
+    if (trouble) {
+      findings.warn("hangs", entry, `would stay terminating: its node ${nodeName} ${trouble}`);
+    } else if (grace * 1000 > SOON_MS) {
+      findings.warn("hangs", entry, `may take its grace period of ${duration(grace * 1000)}`);
     }
   }
 }
