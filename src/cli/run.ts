@@ -30,9 +30,6 @@ interface Session extends Surroundings {
 
 const STATUS: Record<Verdict, number> = { clear: 0, found: 3, unchecked: 4 };
 
-/** A shorter token is no secret, and hiding it would garble ordinary words. */
-const SHORTEST_HIDDEN = 8;
-
 function connectOptions({ as, asGroups, ...rest }: Connection): ConnectOptions {
   return as ? { ...rest, impersonate: { user: as, groups: asGroups } } : rest;
 }
@@ -106,19 +103,13 @@ export async function run(argv: string[], around: Surroundings): Promise<number>
   if (argv[0] === "__complete") return await complete(argv.slice(1), around);
   let invocation: Invocation | undefined;
   const progress = createProgress(around.err, around.terminal?.columns);
-  // A proxy's refusal may quote the request's headers.
-  const withoutToken = (text: string): string => {
-    const { token = "" } = invocation && "connection" in invocation ? invocation.connection : {};
-    return token.length < SHORTEST_HIDDEN ? text : text.replaceAll(token, "[token]");
-  };
-  const out = (text: string): void => around.out(withoutToken(text));
   const complain = (lines: string[]): void => {
     progress.clear();
-    around.err(withoutToken(printed(lines)));
+    around.err(printed(lines));
   };
   try {
     invocation = parseArguments(argv);
-    return await perform(invocation, { ...around, out, progress, complain });
+    return await perform(invocation, { ...around, progress, complain });
   } catch (error) {
     // Any other error is a bug, and its stack is what a report needs.
     const { message, stack = String(error) } = error as Error;

@@ -1,4 +1,4 @@
-import { indexBy } from "../deletion/entry.ts";
+import { indexBy } from "../deletion/internal.ts";
 
 /** What could move the cursor, start an escape sequence, or hide or reorder what is around it. */
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;

@@ -97,7 +97,7 @@ Deno.test("a fix goes to the cluster that was asked, and no output has the token
     assertStringIncludes(out, ` ${flags} --token="\${TOKEN:?}"\n`);
     assert(!out.includes("s3cr3t"));
   }
-  assertStringIncludes((await line("why cm/echo --token s3cr3t-t0k3n")).err, "Bearer [token]");
+  assertStringIncludes((await line("why cm/echo --token s3cr3t-t0k3n")).err, "Bearer [redacted]");
   for (const args of ["why --tokn=s3cr3t", "why --tokn s3cr3t", "completion --token s3cr3t"]) {
     assert(!(await line(args)).err.includes("s3cr3t"), args);
   }
