@@ -3,6 +3,8 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
+// Without a lock file, Deno resolves only the packages that the running program imports.
+import "yaml";
 
 /** The most that {@link ONE_DELETE} may weigh, zod included. */
 export const BUDGET_BYTES = 25_000;

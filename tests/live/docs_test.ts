@@ -9,8 +9,6 @@
 import { assert } from "@std/assert";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-// `bundle` finds only the packages that this program imports.
-import "yaml";
 import { createClient } from "../../mod.ts";
 import { bundle } from "../../scripts/bundle.ts";
 import { startControlPlane } from "../../scripts/control_plane/mod.ts";
