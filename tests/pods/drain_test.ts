@@ -221,6 +221,25 @@ clockTest("a pod is given up on when it is overdue, and not before", async () =>
   assertEquals(Math.ceil((performance.now() - start) / 1000), 90);
 });
 
+clockTest("a pod that goes at once is gone, also where overdue ones would be skipped", async () => {
+  const { run, ns, api } = await nodeWith(["a"]);
+  const { uid } = (await api(Pod).get("a")).metadata;
+  const { evicted } = await run({ ...NOW, skipWaitForDeleteTimeoutSeconds: 60 });
+  assertEquals(evicted.map(Object.entries), [
+    Object.entries({ namespace: ns, name: "a", uid, state: "gone" }),
+  ]);
+});
+
+clockTest(
+  "a timeout gives the refusal of a pod that is blocked, even if it is deleted",
+  async () => {
+    const { run, api, always } = await nodeWith(["a"]);
+    await api(Pod).delete("a");
+    always(EVICT, () => failure(429, "TooManyRequests", { message: "the webhook says wait" }));
+    await assertRejects(() => run({ timeoutMs: 5000 }), WaitTimeoutError, "the webhook says wait");
+  },
+);
+
 clockTest("a pod that becomes overdue while it is refused is given up on too", async () => {
   const { run, states, api, always } = await nodeWith(["a"]);
   await api(Pod).delete("a");

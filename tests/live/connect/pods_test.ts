@@ -1,6 +1,8 @@
 // logs, exec and portForward through real API servers, to a stand-in for the kubelet.
 import { assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { join } from "node:path";
+// `bundle` finds only the packages that this program imports.
+import "yaml";
 import { ApiError, createClient, NetworkError } from "../../../mod.ts";
 import { bundle } from "../../../scripts/bundle.ts";
 import { startControlPlane } from "../../../scripts/control_plane/mod.ts";
