@@ -11,13 +11,14 @@ const MOST_NAMES = 100;
 export type Remaining = Map<string, string[]>;
 
 /** A removal names its finalizer by position, which an earlier group's removal may have changed. */
-function rebased(command: string[], entry: Entry, remaining: Remaining): string[] {
+function rebased(command: string[], entry: Entry, remaining: Remaining): string[] | undefined {
   const written = JSON.stringify(command);
   const name = entry.finalizers.find((_, at) => JSON.stringify(removal(entry, at)) === written);
   if (name === undefined) return command;
   const finalizers = remaining.get(entry.uid) ?? [...entry.finalizers];
   const index = finalizers.lastIndexOf(name);
-  if (index < 0) return command;
+  // A cycle may be met from several sides, and is broken once.
+  if (index < 0) return undefined;
   remaining.set(entry.uid, finalizers.filter((_, at) => at !== index));
   return removal({ ...entry, finalizers }, index);
 }
@@ -39,8 +40,9 @@ function merged(alike: FixCommand[]): FixCommand[] {
 
 /** The fewest commands that do for a whole group what its objects' commands do for each. */
 export function fixOf({ roots }: Group, remaining: Remaining): FixCommand[] {
-  const singles = roots.flatMap(({ entry, blocker: { command, stdin } }) =>
-    command ? [{ command: rebased(command, entry, remaining), ...stdin && { stdin } }] : []
-  );
+  const singles = roots.flatMap(({ entry, blocker: { command: own, stdin } }) => {
+    const command = own && rebased(own, entry, remaining);
+    return command ? [{ command, ...stdin && { stdin } }] : [];
+  });
   return [...indexBy(singles, (single) => [shapeOf(single)]).values()].flatMap(merged);
 }

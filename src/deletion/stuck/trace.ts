@@ -1,6 +1,6 @@
 // Follows each stuck object to its root causes. An object is explained once, however many wait for it.
 import type { KubeObject } from "../../wire/types.ts";
-import type { Entry } from "../entry.ts";
+import { type Entry, indexBy } from "../entry.ts";
 import type { Blocker, Unchecked } from "../types.ts";
 import { ownHolds } from "../why/holds.ts";
 import { leaves } from "../why/inquiry.ts";
@@ -15,13 +15,6 @@ export interface Group {
   roots: { entry: Entry; blocker: Blocker }[];
   /** Those objects, and all that wait for them. */
   holds: Entry[];
-}
-
-/** What an object waits for in the end. */
-interface Outcome {
-  groups: Set<Group>;
-  /** Whether it waits for a deletion that is not overdue. */
-  underWay: boolean;
 }
 
 const UNKNOWN: Blocker = {
@@ -41,8 +34,18 @@ function rootsOf(blockers: Blocker[]): Blocker[] {
     if (blocker.blockers) return rootsOf(blocker.blockers);
     const comesLater = isRefused &&
       ["controller", "in-use", "node", "owner"].includes(blocker.type);
-    return blocker.cause && !comesLater ? [blocker] : [];
+    const isCause = !!blocker.cause && blocker.type !== "unchecked";
+    return isCause && !comesLater ? [blocker] : [];
   });
+}
+
+/** These objects, and all that wait for them however indirectly. */
+function withWaiters(entries: Entry[], waiters: Map<string, Entry[]>): Entry[] {
+  const reached = new Map(entries.map((entry) => [entry.uid, entry]));
+  for (const uid of reached.keys()) {
+    for (const waiter of waiters.get(uid) ?? []) reached.set(waiter.uid, waiter);
+  }
+  return [...reached.values()];
 }
 
 /** Groups the overdue objects among `entries` by what holds them. */
@@ -51,54 +54,47 @@ export async function trace(
   entries: Entry[],
   { now, isOverdue }: { now: number; isOverdue(entry: Entry): boolean },
 ): Promise<{ groups: Group[]; gaps: Unchecked[] }> {
-  const groups = new Map<string | undefined, Group>();
+  const roots: Group["roots"] = [];
   const gaps = new Map<string, Unchecked>();
-  /** An object has no outcome yet while the walk is below it. */
-  const outcomes = new Map<string, Outcome | undefined>();
-
-  function groupFor(entry: Entry, blocker: Blocker): Group {
-    const group = groups.get(blocker.cause) ?? { roots: [], holds: [] };
-    groups.set(blocker.cause, group);
-    group.roots.push({ entry, blocker });
-    return group;
-  }
+  /** For each object that has been reached, those that wait for it. */
+  const waiters = new Map<string, Entry[]>();
+  /** The objects above the one in hand. The walk is depth first. */
+  const path = new Set<string>();
 
   async function whole<T extends KubeObject>(
     entry: Entry,
   ): Promise<{ object?: T; gap?: Unchecked }> {
     const { object, gap } = await survey.get(entry.resource, entry.name, entry.namespace);
-    return {
-      object: object?.metadata.uid === entry.uid ? object as KubeObject as T : undefined,
-      gap,
-    };
+    const isSame = object?.metadata.uid === entry.uid;
+    return { object: isSame ? object as KubeObject as T : undefined, gap };
   }
 
-  async function outcomeOf(entry: Entry): Promise<Outcome> {
-    if (!isOverdue(entry)) return { groups: new Set(), underWay: true };
-    if (outcomes.has(entry.uid)) {
-      return outcomes.get(entry.uid) ??
-        { groups: new Set([groupFor(entry, cycle(entry))]), underWay: false };
-    }
-    outcomes.set(entry.uid, undefined);
-    const outcome: Outcome = { groups: new Set(), underWay: false };
+  async function explain(entry: Entry): Promise<void> {
+    if (path.has(entry.uid)) roots.push({ entry, blocker: cycle(entry) });
+    if (waiters.has(entry.uid) || !isOverdue(entry)) return;
+    waiters.set(entry.uid, []);
+    path.add(entry.uid);
+    let waits = false;
     async function holds(awaited: Entry): Promise<Blocker[]> {
-      const { groups, underWay } = await outcomeOf(awaited);
-      for (const group of groups) outcome.groups.add(group);
-      outcome.underWay ||= underWay;
+      waits = true;
+      await explain(awaited);
+      waiters.get(awaited.uid)?.push(entry);
       return [];
     }
     const metadataOnly = !await mayHaveEvidence(survey, entry);
     const blockers = await ownHolds({ survey, now, metadataOnly, holds, whole }, entry);
-    for (const root of rootsOf(blockers)) outcome.groups.add(groupFor(entry, root));
+    path.delete(entry.uid);
+
+    const found = rootsOf(blockers);
+    if (!found.length && !waits) found.push(UNKNOWN);
+    for (const blocker of found) roots.push({ entry, blocker });
     for (const gap of leaves(blockers).flatMap(({ unchecked = [] }) => unchecked)) {
       gaps.set(gap.message, gap);
     }
-    if (!outcome.groups.size && !outcome.underWay) outcome.groups.add(groupFor(entry, UNKNOWN));
-    for (const group of outcome.groups) group.holds.push(entry);
-    outcomes.set(entry.uid, outcome);
-    return outcome;
   }
 
-  for (const entry of entries) await outcomeOf(entry);
-  return { groups: [...groups.values()], gaps: [...gaps.values()] };
+  for (const entry of entries) await explain(entry);
+  const groups = [...indexBy(roots, ({ blocker }) => [blocker.cause!]).values()]
+    .map((roots) => ({ roots, holds: withWaiters(roots.map(({ entry }) => entry), waiters) }));
+  return { groups, gaps: [...gaps.values()] };
 }
