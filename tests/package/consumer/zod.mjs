@@ -9,7 +9,8 @@ const status = { apiVersion: "v1", kind: "Status", status: "Success" };
 for (const z of [classic, mini]) {
   const outer = z.object({ answer: statusSchema });
   assert.deepEqual(outer.parse({ answer: status }), { answer: status });
-  assert.deepEqual(outer.safeParse({ answer: {} }).error.issues[0].path, ["answer", "kind"]);
+  const { issues } = outer.safeParse({ answer: { apiVersion: "v1" } }).error;
+  assert.deepEqual(issues[0].path, ["answer", "kind"]);
   assert.throws(() => statusSchema.parse({}), z.core.$ZodError);
 
   const schema = z.object({ spec: z.object({ size: z.number() }) });
