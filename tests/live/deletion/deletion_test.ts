@@ -21,6 +21,8 @@ import {
   ownedBy,
   roots,
 } from "../../support/deletion.ts";
+import { prompt } from "../cli/shell.ts";
+import { setUp } from "../docs/plan.ts";
 
 const { APIService, ClusterRole, ConfigMap, Namespace, Secret } = kinds;
 const held = { finalizers: [HOLD] };
@@ -42,6 +44,21 @@ async function limitedTo({ api, clientWith, plane, ns }, resources) {
 }
 
 clusterSuite("deletion on a real control plane", { real: true, controllers: true }, {
+  "kubefetch plan prints what its page shows": async ({ kube, plane }) => {
+    await setUp({ kube, dir: plane.dir });
+    const run = await prompt(plane);
+    const page = await Deno.readTextFile(new URL("../../../docs/plan.md", import.meta.url));
+    const samples = [...page.matchAll(/^\$ (kubefetch .*)\n([^]*?)^```/gm)];
+    assert(samples.length >= 4, "the page has its samples");
+    for (const [, line, out] of samples) {
+      // Discovery may be a moment behind the new CRD.
+      await eventually(async () => {
+        assertEquals(await run(line), { code: 0, out, err: "" });
+        return true;
+      }, 20_000);
+    }
+  },
+
   "a plan knows which owner references the collector cannot use": async ({ kube, api, ns }) => {
     const maps = api(ConfigMap);
     const owner = await maps.create(draft("owner"));
