@@ -28,6 +28,14 @@ function plain(text: string): string {
   return text.replace(/\p{Cc}\[[\d;]*m|[^\P{Cc}\n\t]/gu, "").trim();
 }
 
+/** `process.stderr` would end the program if it is a pipe whose reader has left. */
+function show(text: string): void {
+  try {
+    if (builtin("tty").isatty(2)) globalThis.process.stderr.write(text);
+    else builtin("fs").writeSync(2, text);
+  } catch { /* Nobody is reading. */ }
+}
+
 function launchOf({ command, args }: PluginCall): Launch {
   if (globalThis.process.platform !== "win32") return { command, args };
   const exists = (path: string): boolean => {
@@ -82,7 +90,7 @@ export function runPlugin(call: PluginCall): Promise<Uint8Array> {
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       stderr = (stderr + text).slice(-MAX_STDERR);
       // A person may have to read a prompt or a device code there.
-      process.stderr.write(text);
+      show(text);
       call.onStderr();
     });
     // A browser that it opened may hold stderr for hours, so success does not wait for that.

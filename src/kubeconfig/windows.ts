@@ -14,24 +14,30 @@ export interface Launch {
   isVerbatim?: boolean;
 }
 
-/** The kubeconfig of the first home that has one, as in client-go; else each place that was tried. */
-export function windowsKubeconfig({ variable, exists }: Machine): string[] {
-  const onHomeDrive = (): string | undefined => {
+function homeOnDrive({ variable }: Machine): string | undefined {
+  try {
     const [drive, path] = [variable("HOMEDRIVE"), variable("HOMEPATH")];
     return drive && path && drive + path;
-  };
+  } catch {
+    // A Deno program that may not read these two has no use for a home drive.
+    return undefined;
+  }
+}
+
+/** One at a time, so that Deno is asked for no variable that is not needed. */
+function* homes(machine: Machine): Generator<string | undefined> {
+  yield machine.variable("HOME");
+  yield homeOnDrive(machine);
+  yield machine.variable("USERPROFILE");
+}
+
+/** The kubeconfig of the first home that has one, as in client-go; else each place that was tried. */
+export function windowsKubeconfig(machine: Machine): string[] {
   const tried = new Set<string>();
-  for (const homeOf of [() => variable("HOME"), onHomeDrive, () => variable("USERPROFILE")]) {
-    let home: string | undefined;
-    try {
-      home = homeOf();
-    } catch (error) {
-      // A Deno program that may read only HOME and USERPROFILE has no use for a home drive.
-      if (homeOf !== onHomeDrive) throw error;
-    }
+  for (const home of homes(machine)) {
     if (!home) continue;
     const path = builtin("path").win32.join(home, ".kube", "config");
-    if (exists(path)) return [path];
+    if (machine.exists(path)) return [path];
     tried.add(path);
   }
   return [...tried];

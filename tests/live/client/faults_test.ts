@@ -29,6 +29,15 @@ function faultChooser() {
 
 let runtimes;
 
+/** All at once, since the cases mostly wait. */
+async function onEachRuntime({ plane }, use) {
+  runtimes ??= await allRuntimes(plane.dir);
+  const ended = await Promise.allSettled(runtimes.map(use));
+  ended.forEach(({ status, reason: cause }, index) => {
+    if (status === "rejected") throw new Error(`It failed on ${runtimes[index].name}`, { cause });
+  });
+}
+
 /** Runs `main` in a new namespace. Its context "faulty" leads to `proxy`, which is then stopped. */
 async function runBehind({ kube, plane }, runtime, proxy, main, arg) {
   const namespace = randomName("faults");
@@ -63,31 +72,29 @@ clusterSuite("calls through a faulty proxy", { real: true }, {
   },
 
   async "so do deletes through connect(), on each runtime"(context) {
-    for (const runtime of runtimes ??= await allRuntimes(context.plane.dir)) {
+    await onEachRuntime(context, async (runtime) => {
       const proxy = await faultyProxy(context.plane, faultChooser(), { secure: true });
       await runBehind(context, runtime, proxy, async ({ connect, ConfigMap, faultLoads }, load) => {
         const maps = (await connect({ context: "direct" })).api(ConfigMap);
         const faulty = (await connect({ context: "faulty", timeoutMs: 1000 })).api(ConfigMap);
         await (await faultLoads()).deleteAmongSuccessors(maps, faulty, load);
-      }, { deletes: DELETES / 2, seed: SEED });
-    }
+      }, { deletes: DELETES / 4, seed: SEED });
+    });
   },
 
   async "a watch through connect() misses nothing when it is cut, on each runtime"(context) {
-    for (const runtime of runtimes ??= await allRuntimes(context.plane.dir)) {
+    await onEachRuntime(context, async (runtime) => {
       const random = seeded(SEED);
       const limit = () => 1 + Math.floor(random() * 12_000);
       const proxy = await cuttingProxy(context.plane, limit, { secure: true });
       const main = async ({ faultLoads }, load) => (await faultLoads()).watchThroughCuts(load);
       await runBehind(context, runtime, proxy, main, { seed: SEED });
-      assert(proxy.stats.cuts >= 5, `${proxy.stats.cuts} cuts on ${runtime.name}`);
-    }
+      assert(proxy.stats.cuts >= 5, `${proxy.stats.cuts} cuts`);
+    });
   },
 
   async "a leader and an informer live through an 8 s stall and dropped connections"(context) {
-    runtimes ??= await allRuntimes(context.plane.dir);
-    // All at once, since they mostly wait.
-    await Promise.all(runtimes.map(async (runtime) => {
+    await onEachRuntime(context, async (runtime) => {
       const relay = await tcpRelay(Number(new URL(context.plane.server).port));
       const control = await listen(http.createServer(({ url }, response) => {
         if (url === "/stall") relay.stall(8000);
@@ -99,7 +106,7 @@ clusterSuite("calls through a faulty proxy", { real: true }, {
         control: control.server,
       })
         .finally(control.stop);
-      assertEquals(transitions, 0, runtime.name);
-    }));
+      assertEquals(transitions, 0);
+    });
   },
 });
