@@ -12,7 +12,7 @@ import { seeded } from "../../support/proxy.ts";
 const NAMES = 16;
 
 /** Deletes objects through `faulty` while successors are made through `maps`. */
-export async function deleteAmongSuccessors(maps, faulty, { deletes, seed }) {
+export async function deleteAmongSuccessors(maps, faulty, { deletes, seed, timeoutMs }) {
   const random = seeded(seed + 1);
   const [targeted, created, outcomes] = [new Set(), new Set(), {}];
   let [started, running] = [0, true];
@@ -58,7 +58,7 @@ export async function deleteAmongSuccessors(maps, faulty, { deletes, seed }) {
   try {
     await Promise.race([writers, Promise.all(names.map(remove))]);
     // Time for the delayed copies to arrive.
-    await sleep(2000);
+    await sleep(timeoutMs + 1000);
   } finally {
     [started, running] = [Infinity, false];
     await writers;

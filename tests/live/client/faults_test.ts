@@ -18,13 +18,13 @@ const FAULTS = [
   ...["drop", 429, 500, 503].map((before) => ({ before })),
   ...["drop", "truncate", "stall", 500, 503].map((after) => ({ after })),
   { delayMs: 50 },
-  // Past the client's timeout, so that this copy arrives after the retry.
-  { delayMs: 1500 },
 ];
 
-function faultChooser() {
+function faultChooser({ timeoutMs }) {
   const random = seeded(SEED);
-  return () => random() < 0.4 ? FAULTS[Math.floor(random() * FAULTS.length)] : {};
+  // Past the client's timeout, so that this copy arrives after the retry.
+  const faults = [...FAULTS, { delayMs: timeoutMs + 500 }];
+  return () => random() < 0.4 ? faults[Math.floor(random() * faults.length)] : {};
 }
 
 let runtimes;
@@ -65,20 +65,24 @@ async function runBehind({ kube, plane }, runtime, proxy, main, arg) {
 
 clusterSuite("calls through a faulty proxy", { real: true }, {
   async "deletes hit no successor, and never call a living object gone"({ api, ns, plane }) {
-    const proxy = await faultyProxy(plane, faultChooser());
+    const load = { deletes: DELETES, seed: SEED, timeoutMs: 1000 };
+    const proxy = await faultyProxy(plane, faultChooser(load));
     const kube = createClient({ server: proxy.server, token: plane.token, timeoutMs: 1000 });
-    const load = { deletes: DELETES, seed: SEED };
     await deleteAmongSuccessors(api(ConfigMap), kube.api(ConfigMap, ns), load).finally(proxy.stop);
   },
 
   async "so do deletes through connect(), on each runtime"(context) {
     await onEachRuntime(context, async (runtime) => {
-      const proxy = await faultyProxy(context.plane, faultChooser(), { secure: true });
+      // Time for a TLS handshake with a proxy that serves them all, on a busy machine.
+      const load = { deletes: DELETES / 4, seed: SEED, timeoutMs: 6000 };
+      const proxy = await faultyProxy(context.plane, faultChooser(load), { secure: true });
       await runBehind(context, runtime, proxy, async ({ connect, ConfigMap, faultLoads }, load) => {
         const maps = (await connect({ context: "direct" })).api(ConfigMap);
-        const faulty = (await connect({ context: "faulty", timeoutMs: 1000 })).api(ConfigMap);
+        const faulty = (await connect({ context: "faulty", timeoutMs: load.timeoutMs })).api(
+          ConfigMap,
+        );
         await (await faultLoads()).deleteAmongSuccessors(maps, faulty, load);
-      }, { deletes: DELETES / 4, seed: SEED });
+      }, load);
     });
   },
 
