@@ -1,15 +1,34 @@
 import { duration, label } from "../deletion/internal.ts";
 import type { Blocker, DeletionExplanation } from "../deletion/mod.ts";
-import type { Question } from "./arguments.ts";
+import type { Connection, Question } from "./arguments.ts";
 import { commandLine } from "./shell.ts";
 import { abridged, type Branch, drawn } from "./text.ts";
 
+/** The types whose messages differ only by the names and times in them. */
+const NAMING = ["dependent", "content", "instance", "in-use", "grace-period", "webhook"];
+
 /** Two blockers are alike where their trees differ only in which objects they are about. */
-function likeness({ type, message, advice, object, blockers = [] }: Blocker): string {
-  const naming = ["dependent", "content", "instance", "in-use"].includes(type);
-  // Each grace period ends at another time, and its advice says whether it has.
-  const own = naming ? object?.kind : type === "grace-period" ? advice : message;
-  return `${type} ${own}(${[...new Set(blockers.map(likeness))]})`;
+function likeness(blocker: Blocker): string {
+  const { type, message, advice, object, cause, evidence = [], blockers = [] } = blocker;
+  const own = NAMING.includes(type) ? object?.kind : message;
+  // Such as "Condition Ready=False: Busy". What follows may name the object, or a time.
+  const reasons = evidence.map((line) => line.split(" ", 3).join(" ").replace(/ \(.*/, ""));
+  const root = type === "in-use" ? advice : cause;
+  return `${type} ${own} ${root} ${reasons}(${[...new Set(blockers.map(likeness))]})`;
+}
+
+/** What a blocker has to show and advise. A command that is in `shown` is not printed again. */
+function remedyLines(blocker: Blocker, connection: Connection, shown: Set<string>): string[] {
+  const step = ({ advice, command, stdin }: Pick<Blocker, "advice" | "command" | "stdin">) => {
+    const advised = advice ? [`→ ${advice}`] : [];
+    if (!command) return advised;
+    const line = commandLine(command, connection, stdin);
+    if (shown.has(line)) return ["→ As above."];
+    shown.add(line);
+    return [...advised, `  ${line}`];
+  };
+  const { evidence = [], first = {} } = blocker;
+  return [...evidence.map((line) => `· ${line}`), ...step(first), ...step(blocker)];
 }
 
 /** The lines of `kubefetch why`. */
@@ -19,22 +38,19 @@ export function whyLines(
   ageMs: number,
   { full, connection }: Pick<Question, "full" | "connection">,
 ): string[] {
-  if (state === "gone") return [`${label(subject)} does not exist.`];
   if (state === "live") return [`${label(subject)} exists, and has not been deleted.`];
-
+  const shown = new Set<string>();
   const branches = (blockers: Blocker[]): Branch[] =>
     abridged(blockers, full ? Infinity : 3, {
       likeness,
       rest: (cut) => `and ${cut.length} more of the kind ${cut[0].object?.kind}, held alike`,
-      branch: ({ message, advice, command, blockers = [] }) => ({
-        lines: [
-          message,
-          ...advice ? [`→ ${advice}`] : [],
-          ...command ? [`  ${commandLine(command, connection)}`] : [],
-        ],
-        children: branches(blockers),
+      branch: (blocker) => ({
+        lines: [blocker.message, ...remedyLines(blocker, connection, shown)],
+        children: branches(blocker.blockers ?? []),
       }),
     });
-  const heading = `${label(subject)} has been terminating for ${duration(ageMs)}`;
+  const heading = state === "gone"
+    ? `${label(subject)} does not exist.`
+    : `${label(subject)} has been terminating for ${duration(ageMs)}`;
   return [heading, ...drawn(branches(blockers))];
 }
