@@ -103,8 +103,10 @@ export async function matchingWebhooks(
   const write: Write = { operation, resource, subresource, equivalents, labels };
   const candidates = webhooks.filter(({ spec }) => isCalled(spec, write) !== "no");
   if (namespace && candidates.some(({ spec }) => isCalled(spec, write) === "may")) {
-    const { object } = await survey.get(Namespace, namespace);
-    if (object) write.namespaceLabels = object.metadata.labels ?? {};
+    const { object, gap } = await survey.get(Namespace, namespace);
+    // One that is missing takes no write until it is made, and then has this label alone.
+    const fresh = { "kubernetes.io/metadata.name": namespace };
+    if (!gap) write.namespaceLabels = object ? object.metadata.labels ?? {} : fresh;
   }
   const matches = candidates.flatMap((webhook) => {
     const called = isCalled(webhook.spec, write);

@@ -34,7 +34,7 @@ export async function ownHolds(inquiry: Inquiry, entry: Entry): Promise<Blocker[
   // A cleanup is skipped only when nothing else is left to do, since it may be waiting for that.
   const maySkip = ![...holds, ...listed].some(({ busy }) => busy);
   // A removal moves the finalizers behind it. From the end, each command works alone and in turn.
-  const last = maySkip ? listed.filter(({ skippable }) => skippable).reverse() : [];
+  const last = listed.filter(({ skippable }) => skippable).reverse();
   const blockers = [...holds, ...listed.filter((hold) => !last.includes(hold)), ...last]
     .map((hold) => hold.blocker(maySkip));
   if (!blockers.length) {
