@@ -120,7 +120,9 @@ export async function addOnTurn(
 
   const who = about?.who ?? "its controller";
   const copied = !about && managers.length > 0 && !suspects.length;
+  const heard = Math.max(...signs.map(({ time }) => time));
   const advice = [
+    signs.length > 0 && `Nothing has been reported for ${duration(now - heard)}.`,
     copied && `${managers.join(" and ")} only wrote it, and will not remove it.`,
     running ? "Its controller has not acted: read its log." : `Check that ${who} runs.`,
   ].filter(Boolean).join(" ");
