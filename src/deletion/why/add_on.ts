@@ -1,10 +1,9 @@
 // Tells an add-on's controller that is at work from one that is down, or gone.
-import { Deployment } from "../../kinds/mod.ts";
-import { duration, type Entry, indexBy, kubectl } from "../entry.ts";
+import { duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
-import { mayBeServed } from "../webhooks.ts";
+import { runnerNamed } from "./deployments.ts";
 import { evidenceOf, type Report } from "./evidence.ts";
-import { deletedAt, entryFor, type Inquiry, type Remedy } from "./inquiry.ts";
+import { deletedAt, type Inquiry, type Remedy } from "./inquiry.ts";
 
 /** What is known of the controller whose turn it is. */
 export interface Turn {
@@ -19,8 +18,6 @@ export interface Turn {
 const KUBERNETES = /^(kube-(controller-manager|apiserver|scheduler)|kubelet|k3s)$/;
 /** Those that write what a manifest says, and clean nothing up. */
 const APPLIER = /^(kubectl(-.*)?|helm|argocd-controller|before-first-apply)$/;
-/** Many operators' programs have one of these names, so they lead to no Deployment. */
-const NAMELESS = /^(manager|controller|operator|main|app)$/;
 
 const MINUTE = 60_000;
 /** Longer than a controller's usual backoff of at most 17 minutes, and as long as Events last. */
@@ -38,36 +35,6 @@ export function originOf({ owners }: Entry, managers: string[]): string {
     return `copied from ${owner ? `the template of ${owner.kind} ${owner.name}` : "a template"}`;
   }
   return `set by ${managers.join(" and ") || "an unknown manager"}`;
-}
-
-async function deploymentsNamed(inquiry: Inquiry, managers: string[]): Promise<Deployment[]> {
-  const { survey, metadataOnly } = inquiry;
-  const names = managers.filter((manager) => !NAMELESS.test(manager));
-  if (metadataOnly || !names.length || !await mayBeServed(survey, Deployment)) return [];
-  const byName = await survey.once("deployments by name", async () => {
-    const { items } = await survey.listWhole(Deployment);
-    const staying = [...items.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
-    return indexBy(staying, ({ metadata }) => [metadata.name]);
-  });
-  return names.flatMap((name) => byName.get(name) ?? []);
-}
-
-const named = ({ metadata }: Deployment): string =>
-  `Deployment ${metadata.namespace}/${metadata.name}, which has its manager's name,`;
-
-async function down(inquiry: Inquiry, deployment: Deployment, reports: Report[]): Promise<Turn> {
-  const stopped = deployment.spec?.replicas === 0;
-  const state = `${named(deployment)} ${stopped ? "is scaled to 0" : "has no ready pod"}`;
-  const entry = await entryFor(inquiry, Deployment, deployment);
-  const remedy: Remedy = {
-    cause: `controller:${entry.namespace}/${entry.name}`,
-    ...evidenceOf([state, ...reports]),
-    advice: stopped
-      ? "Its controller is stopped. Start it, and it can do the cleanup:"
-      : "Its controller is down. Repair that Deployment, and it can do the cleanup.",
-    ...stopped && { command: kubectl("scale", entry, "--replicas=1") },
-  };
-  return { busy: true, remedy };
 }
 
 /** The writes since the delete that only a controller would make. They show even in metadata. */
@@ -100,14 +67,14 @@ export async function addOnTurn(
   const signs = [...said, ...writesSince(inquiry, entry, suspects).filter(isItsOwn)];
   const shown = said.length ? said : signs;
 
-  const deployments = await deploymentsNamed(inquiry, suspects);
-  const running = deployments.find(({ status }) => status?.readyReplicas);
-  if (deployments.length && !running) return await down(inquiry, deployments[0], shown);
+  const runner = await runnerNamed(inquiry, suspects);
+  const evidence = evidenceOf([...shown, ...runner ? [runner.state] : []]);
+  if (runner && !runner.running) return { busy: true, remedy: { ...runner.remedy, ...evidence } };
 
+  const running = !!runner;
   const since = deletedAt(entry);
   const isFresh = ({ time }: Report): boolean =>
-    time >= since ? !!running || now - time < SILENT_AFTER : now - time < PATIENCE;
-  const evidence = evidenceOf([...shown, ...running ? [`${named(running)} is running`] : []]);
+    time >= since ? running || now - time < SILENT_AFTER : now - time < PATIENCE;
   const leak = about?.leak ?? "leaves behind whatever it would clean up";
   if (signs.some(isFresh) || (running && now - since < PATIENCE)) {
     const advice = shown.some(({ trouble }) => trouble)

@@ -67,9 +67,12 @@ async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Pro
     blocker(maySkip) {
       const remedy = remedyOf(turn, finalizer, maySkip);
       if (!state && !refusals.blockers.length) return { ...heading, ...remedy };
-      const message = state ?? `Then its controller must remove ${name}`;
-      const controller: Blocker = { type: "controller", message, ...remedy };
-      if (!state) Object.assign(controller, { object: heading.object, finalizer: name });
+      const controller: Blocker = state ? { type: "controller", message: state, ...remedy } : {
+        ...heading,
+        type: "controller",
+        message: `Then its controller must remove ${name}`,
+        ...remedy,
+      };
       return { ...heading, blockers: [...refusals.blockers, controller] };
     },
   };
@@ -91,7 +94,7 @@ export function metadataHold(inquiry: Inquiry, entry: Entry, index: number): Pro
 }
 
 /** Explains the finalizer at this index of a Namespace's `spec.finalizers`. */
-export function specHold(
+export async function specHold(
   inquiry: Inquiry,
   entry: Entry,
   namespace: Namespace,
@@ -101,7 +104,7 @@ export function specHold(
   const own = names[index] === "kubernetes";
   // The commands come in this order, so none puts back what an earlier one took out.
   const left = names.filter((name, other) => other > index || name === "kubernetes");
-  return holdOf(inquiry, entry, {
+  const hold = await holdOf(inquiry, entry, {
     name: names[index],
     about: own ? NAMESPACE_FINALIZER : undefined,
     search: own ? { find: leftInNamespace, done: "Nothing is left in it" } : undefined,
@@ -109,5 +112,7 @@ export function specHold(
     subresource: "finalize",
     skip: finalization(entry, namespace, left),
     later: `Once the namespace is empty, a PUT to ${finalizePath(entry)} can take it out.`,
-  }).then((hold) => own ? { ...hold, busy: true } : hold);
+  });
+  // Until the namespace controller is done, a PUT of the whole list would race with its own.
+  return own ? { ...hold, busy: true } : hold;
 }

@@ -1,6 +1,6 @@
 import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject } from "../../wire/types.ts";
-import { kubectl, labelOf } from "../entry.ts";
+import { kubectl, labelOf, refOf } from "../entry.ts";
 import type { Blocker } from "../types.ts";
 import { evidenceOf, reportsOf } from "./evidence.ts";
 import { entryFor, type Inquiry, type Remedy, waitFor } from "./inquiry.ts";
@@ -36,6 +36,9 @@ export async function usedBy(
     const remedy = { ...known, ...first && { first }, advice: note + advice, command };
     const { blockers } = await refusalsOf(inquiry, entry, "DELETE");
     if (!blockers.length) return remedy;
-    return { blockers: [...blockers, { type: "in-use", message: "Then it can go", ...remedy }] };
+    const message = `Then ${labelOf(entry)} can go`;
+    return {
+      blockers: [...blockers, { type: "in-use", message, object: refOf(entry), ...remedy }],
+    };
   });
 }

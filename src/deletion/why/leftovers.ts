@@ -20,7 +20,7 @@ const wordsOf = ({ type, message }: Condition): string =>
   `Its controller last reported ${type}: ${message}`;
 
 const isFailure = ({ type, reason }: Condition): boolean =>
-  /Fail(ure|ed)$/m.test(`${type}\n${reason}`);
+  type.endsWith("Failure") || reason.endsWith("Failed");
 
 /** The controller's own words, but for those that a webhook among `found` accounts for. */
 function reported(entry: Entry, conditions: Condition[], found: Blocker[]): Blocker[] {
@@ -42,7 +42,8 @@ function reported(entry: Entry, conditions: Condition[], found: Blocker[]): Bloc
 
 /** Pods first, since all else may wait for them, and then what is already terminating. */
 function inOrder(entries: Iterable<Entry>): Entry[] {
-  const rank = (entry: Entry): number => (isOf(entry, "pods") ? 0 : 2) + +!entry.deletionTimestamp;
+  const rank = (entry: Entry): number =>
+    (isOf(entry, "pods") ? 0 : 2) + (entry.deletionTimestamp ? 0 : 1);
   return [...entries].sort((a, b) => rank(a) - rank(b));
 }
 

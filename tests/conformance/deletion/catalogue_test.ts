@@ -23,7 +23,7 @@ import { STORAGE } from "./catalogue/storage.ts";
 import { WEBHOOKS } from "./catalogue/webhooks.ts";
 
 const version = Deno.env.get("KUBEFETCH_SERVER");
-const PATIENCE_MS = Number(Deno.env.get("P") ?? 150_000);
+const PATIENCE_MS = 150_000;
 
 /** The situations of one wave stand side by side. Those of a later one would disturb the others. */
 const WAVES = [
@@ -92,7 +92,6 @@ function user(context) {
         assertEquals(chains(answer.blockers), expected, answer.text);
         for (const words of says) assert(answer.text.includes(words), `${words}\n${answer.text}`);
         assert(roots(answer.blockers)[0].cause, `The first leaf is a cause:\n${answer.text}`);
-        if (Deno.env.get("KUBEFETCH_SHOW")) console.log(answer.text);
         return answer;
       });
     },

@@ -8,7 +8,7 @@ import { draft } from "../../support/deletion.ts";
 import { KUBECTL_CASES } from "../cli/kubectl_cases.ts";
 import { runtimes, shell } from "../cli/shell.ts";
 import { STUCK_CASES } from "../cli/stuck_cases.ts";
-import { setUp } from "../docs/why-and-plan.ts";
+import { setUp } from "../docs/why.ts";
 
 const ROOT = new URL("../../../", import.meta.url);
 
@@ -26,7 +26,7 @@ const timeless = (text) =>
 clusterSuite("the kubefetch command", { real: true, controllers: true }, {
   "prints what the manual shows, on Deno, Node and Bun": async ({ kube, plane }) => {
     await setUp({ kube });
-    const samples = ["docs/why-and-plan.md", "README.md"].map(samplesOf);
+    const samples = ["docs/why.md", "README.md"].map(samplesOf);
     assert(samples[0].length >= 3, "the page has its samples");
     for (const [runtime, command] of Object.entries(await runtimes(plane))) {
       for (const { args, shown } of samples.flat()) {

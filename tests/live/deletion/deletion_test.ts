@@ -1,5 +1,11 @@
 // What only a real control plane has: RBAC, aggregation, admission, and the collector's odd corners.
-import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertRejects,
+  assertStringIncludes,
+} from "@std/assert";
 import { ApiError, KubeError } from "../../../mod.ts";
 import { explainDeletion, planDeletion } from "../../../src/deletion/mod.ts";
 import {
@@ -131,15 +137,16 @@ clusterSuite("deletion on a real control plane", { real: true, controllers: true
     await api(ConfigMap).delete(owner, { propagationPolicy: "Foreground" });
     await eventually(async () => {
       const found = roots((await explainDeletion(limited, owner)).blockers);
-      assertEquals(found.map(({ type }) => type), ["unchecked", "unchecked"]);
-      return found[0].message.includes("secrets");
+      assertEquals(found.map(({ type }) => type), ["unchecked"]);
+      assertEquals(found[0].unchecked.some(({ kind }) => kind === "ClusterRole"), true);
+      assertMatch(found[0].message, /^Forbidden to read \d\d kinds$/);
+      return found[0].unchecked.some(({ resource }) => resource === "secrets");
     });
     await assertRejects(() => explainDeletion(limited, secret), ApiError, "403");
     await kube.api(Namespace).delete(ns);
     await eventually(async () => {
-      const text = roots((await explainDeletion(limited, namespace)).blockers).map((b) =>
-        b.message
-      );
+      const found = roots((await explainDeletion(limited, namespace)).blockers);
+      const text = found.flatMap((b) => b.unchecked ?? [b]).map(({ message }) => message);
       return /secrets\. has 1 resource/.test(text) && /Forbidden to list .*secrets/.test(text);
     });
   },
@@ -166,11 +173,10 @@ clusterSuite("deletion on a real control plane", { real: true, controllers: true
       api(ConfigMap).delete(map, { dryRun: true }).then(() => false, () => true)
     );
     const { data } = await kube.api(Namespace).delete(ns);
-    const [root] = await explained(kube, data, [
-      `finalizer:kubernetes > controller:${ns}`,
-      "finalizer:kubernetes > content:guarded",
-    ]);
-    assertStringIncludes(root.message, 'failed calling webhook "guard.example.com"');
+    await kube.api(Namespace).waitUntil(ns, ({ status }) => status.conditions);
+    const chain = `finalizer:kubernetes > content:guarded > webhook:${ns}`;
+    const [root] = await explained(kube, data, [chain]);
+    assertStringIncludes(root.evidence[0], 'failed calling webhook "guard.example.com"');
   },
 
   "a CRD with no served version is unchecked": async ({ kube, api }) => {

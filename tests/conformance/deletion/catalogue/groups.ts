@@ -2,7 +2,7 @@
 import { APIService, CustomResourceDefinition, Namespace } from "../../../../src/kinds/mod.ts";
 import { crdOf, eventually, HOLD, installCrd } from "../../../support/context.ts";
 import { draft } from "../../../support/deletion.ts";
-import { doomed, EMPTYING, HELD, held } from "./parts.ts";
+import { CLEANUP, doomed, EMPTYING, HELD, held } from "./parts.ts";
 
 /** A kind that is stored as v1, and whose preferred v2 needs a webhook that has no Service. */
 async function unconvertible({ kube, ns }) {
@@ -37,8 +37,7 @@ export const CONVERSIONS = {
     const { crd, Widget, blamed } = await unconvertible(context);
     await api(Widget).create(held("widget"));
     const { data } = await api(CustomResourceDefinition).delete(crd);
-    const chain =
-      `finalizer:customresourcecleanup.apiextensions.k8s.io > instance:widget > ${HELD}`;
+    const chain = `${CLEANUP} > instance:widget > ${HELD}`;
     await solve(data, [`${chain} > ${blamed}`, `${chain} > controller:${HOLD}`]);
   },
 };

@@ -44,7 +44,7 @@ function randomHooks(ns, group) {
     namespaceSelector: selector,
     objectSelector: selector,
   });
-  return [...fc.sample(hook, { seed: 1, numRuns: 200 })];
+  return fc.sample(hook, { seed: 1, numRuns: 200 });
 }
 
 export const MATCHING = {
@@ -65,7 +65,7 @@ export const MATCHING = {
     const { url, caBundle } = admissionServer(({ dryRun }, path) => {
       if (dryRun) called.push(path.slice(1));
     });
-    const webhooks = randomHooks(ns, crd.spec.group).map((random, index) => {
+    const webhooks = (await randomHooks(ns, crd.spec.group)).map((random, index) => {
       const name = `hook-${index}.example.com`;
       const clientConfig = { url: `${url}/${name}`, caBundle };
       return hookOf(ns, undefined, { ...random, name, clientConfig, timeoutSeconds: 30 });

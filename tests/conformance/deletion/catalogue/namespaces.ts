@@ -3,7 +3,7 @@ import { assertEquals } from "@std/assert";
 import * as kinds from "../../../../src/kinds/mod.ts";
 import { crdOf, eventually, HOLD, installCrd } from "../../../support/context.ts";
 import { draft } from "../../../support/deletion.ts";
-import { doomed, EMPTYING, HELD, held, rule, tryDelete } from "./parts.ts";
+import { CLEANUP, doomed, EMPTYING, guard, HELD, held, hookOf, rule, tryDelete } from "./parts.ts";
 
 const { ConfigMap, CustomResourceDefinition, Namespace } = kinds;
 
@@ -73,11 +73,33 @@ export const NAMESPACES = {
     await freed(namespace);
   },
 
-  "a CRD that was deleted after its operator": async ({ api, kube, solve }) => {
+  "a CRD that was deleted after its operator, whose delete webhook is innocent": async (
+    context,
+  ) => {
+    const { api, kube, ns, solve } = context;
     const crd = crdOf();
-    await api(await installCrd(kube, crd)).create(held("widget"));
+    const widgets = api(await installCrd(kube, crd));
+    await widgets.create(held("widget"));
+    const plain = await widgets.create(draft("plain"));
+    const hook = hookOf(ns, rule("DELETE", "widgets", crd.spec.group));
+    await guard(context, [hook], tryDelete(widgets, plain));
     const { data } = await api(CustomResourceDefinition).delete(crd);
-    const cleanup = "finalizer:customresourcecleanup.apiextensions.k8s.io";
-    await solve(data, [`${cleanup} > instance:widget > ${HELD}`]);
+    await solve(data, [`${CLEANUP} > instance:widget > ${HELD}`]);
+  },
+
+  "an empty CRD, whose status a dead webhook keeps from changing": async (context) => {
+    const { api, kube, ns, solve } = context;
+    const crd = crdOf();
+    crd.metadata.labels = { case: ns };
+    await installCrd(kube, crd);
+    const status = rule("UPDATE", "customresourcedefinitions/status", "apiextensions.k8s.io");
+    const hook = hookOf(ns, status, { objectSelector: { matchLabels: crd.metadata.labels } });
+    const crds = api(CustomResourceDefinition);
+    await guard(
+      context,
+      [hook],
+      () => crds.patch(crd, {}, { subresource: "status", dryRun: true }),
+    );
+    await solve((await crds.delete(crd)).data, [`${CLEANUP} > webhook:${ns}`]);
   },
 };

@@ -6,6 +6,7 @@ import { certificate } from "../../../support/pki.ts";
 
 export const HELD = `finalizer:${HOLD}`;
 export const EMPTYING = "finalizer:kubernetes";
+export const CLEANUP = "finalizer:customresourcecleanup.apiextensions.k8s.io";
 export const MINUTE = 60_000;
 
 export const held = (name, finalizers = [HOLD], more = {}) =>

@@ -1,5 +1,6 @@
-// The cluster that the samples of `why` and `plan` were taken on, here and in the README.
+// The cluster that the samples in docs/why.md and the README were taken on.
 import * as kinds from "../../../src/kinds/mod.ts";
+import { guard, hookOf, rule, tryUpdate } from "../../conformance/deletion/catalogue/parts.ts";
 import { crdOf, eventually, installCrd, podOf } from "../../support/context.ts";
 import {
   claimOf,
@@ -9,6 +10,30 @@ import {
   mounting,
   ownedBy,
 } from "../../support/deletion.ts";
+
+/** A claim that no pod uses, behind a webhook that has no Service. */
+async function refusedClaim(kube) {
+  const claims = kube.api(kinds.PersistentVolumeClaim, "shop");
+  const claim = claimOf("cache");
+  claim.metadata.labels = { checked: "yes" };
+  await claims.create(claim);
+  const hook = hookOf("policy", rule("UPDATE", "persistentvolumeclaims"), {
+    name: "check.example.com",
+    namespaceSelector: {},
+    objectSelector: { matchLabels: claim.metadata.labels },
+  });
+  const api = (kind) => kube.api(kind);
+  await guard({ api, ns: "policy" }, [hook], tryUpdate(claims, claim));
+  await claims.delete("cache");
+}
+
+async function failingDatabase(databases) {
+  const message = "deletion protection is on";
+  const conditions = [{ type: "Synced", status: "False", reason: "DeleteFailed", message }];
+  const metadata = { name: "billing", finalizers: ["example.com/backup"] };
+  await databases.apply({ metadata, status: { conditions } }, { fieldManager: "db-operator" });
+  await databases.delete("billing");
+}
 
 export async function setUp({ kube }) {
   const { Namespace, PersistentVolumeClaim: Claim, Pod } = kinds;
@@ -28,11 +53,14 @@ export async function setUp({ kube }) {
   await kube.api(Pod, "shop").delete("web", { gracePeriodSeconds: 600 });
   await kube.api(Claim, "shop").delete("uploads");
 
+  await refusedClaim(kube);
   const crd = crdOf({ kind: "Database", plural: "databases" });
   [crd.metadata.name, crd.spec.group] = ["databases.example.com", "example.com"];
-  const databases = kube.api(await installCrd(kube, crd), "staging");
+  const Database = await installCrd(kube, crd);
+  const databases = kube.api(Database, "staging");
   const orders = { metadata: { name: "orders", finalizers: ["example.com/backup"] } };
   await databases.apply(orders, { fieldManager: "db-operator" });
+  await failingDatabase(kube.api(Database, "shop"));
   await kube.api(Namespace).delete("staging");
   await eventually(async () => (await databases.get("orders")).metadata.deletionTimestamp);
 }
