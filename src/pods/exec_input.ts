@@ -4,7 +4,11 @@ import type { Channels } from "./channels.ts";
 type Chunk = Uint8Array | string;
 
 /** A command's whole input. A Node `Readable` is an async iterable. */
-export type ExecInput = Chunk | ReadableStream<Chunk> | AsyncIterable<Chunk>;
+export type ExecInput =
+  | string
+  | Uint8Array
+  | ReadableStream<Uint8Array | string>
+  | AsyncIterable<Uint8Array | string>;
 
 /** What a Node stream has beside its iterator. */
 interface NodeStream extends AsyncIterable<Chunk> {
