@@ -51,9 +51,15 @@ export class Findings {
   /** Notes what could not be read. `whether` says what therefore stays unknown. */
   miss(gaps: (Unchecked | undefined)[], whether?: string): void {
     for (const gap of gaps) {
-      if (!gap || this.#gaps.has(gap.message)) continue;
-      const message = whether ? `${gap.message}, so it is unknown whether ${whether}` : gap.message;
-      this.#gaps.set(gap.message, { ...gap, message });
+      if (!gap) continue;
+      const known = this.#gaps.get(gap.message);
+      if (!whether) this.#gaps.set(gap.message, known ?? gap);
+      else if ((known ?? gap).message === gap.message) {
+        // Those that say what is at stake come last, where a long list does not bury them.
+        this.#gaps.delete(gap.message);
+        const message = `${gap.message}, so it is unknown whether ${whether}`;
+        this.#gaps.set(gap.message, { ...gap, message });
+      }
     }
   }
 
