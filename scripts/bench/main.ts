@@ -7,6 +7,7 @@ import { createClient } from "../../mod.ts";
 import { startControlPlane } from "../control_plane/mod.ts";
 import { run } from "../control_plane/programs.ts";
 import { toolPath } from "../tools.ts";
+import { measureApply } from "./apply.ts";
 import type { Bench } from "./bench.ts";
 import { chart } from "./chart.ts";
 import { installAll, PEERS } from "./contenders.ts";
@@ -22,6 +23,7 @@ const PARTS: Record<string, (bench: Bench) => Promise<string | void>> = {
   watches: measureWatches,
   reads: measureReads,
   teardown: measureTeardown,
+  apply: measureApply,
 };
 
 const CHARTED = /^(Bundle|CPU to|CPU for each delete$|Peak memory of|Watch events$)/;

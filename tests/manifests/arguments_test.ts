@@ -1,6 +1,6 @@
 import { assertEquals, assertRejects } from "@std/assert";
 import { UsageError } from "../../mod.ts";
-import { applyAll, deleteAll } from "../../src/manifests/mod.ts";
+import { applyAll, deleteAll, diffAll } from "../../src/manifests/mod.ts";
 import { mock } from "../support/mock.ts";
 
 const map = (metadata) => ({ apiVersion: "v1", kind: "ConfigMap", metadata });
@@ -8,6 +8,7 @@ const good = map({ name: "a" });
 const verbs = [
   (kube, objects, options) => applyAll(kube, objects, { fieldManager: "test", ...options }),
   deleteAll,
+  (kube, objects, options) => diffAll(kube, objects, { fieldManager: "test", ...options }),
 ];
 
 Deno.test("one bad object or option refuses the whole set before anything is sent", async () => {
@@ -17,6 +18,9 @@ Deno.test("one bad object or option refuses the whole set before anything is sen
     [good, {}, "must be a list"],
     [[good, null], {}, "object 2"],
     [[good, map({ generateName: "a-" })], {}, "object 2 (ConfigMap): metadata.name"],
+    [[good, map({ generateName: "a-" })], {}, "generateName cannot stand in"],
+    [[good, map({ name: "a", uid: 1 })], {}, "metadata.uid"],
+    [[good], { timeoutMs: 0 }, "timeoutMs must be"],
     [[good, map({ name: ".." })], {}, "metadata.name"],
     [[good, map({ name: "a", namespace: "a/b" })], {}, "metadata.namespace"],
     [[good, { ...good, apiVersion: "../v1" }], {}, "apiVersion"],
@@ -40,6 +44,24 @@ Deno.test("an empty set sends nothing, and an abort rejects with its reason", as
     assertEquals(await verb(kube, []), []);
     const signal = AbortSignal.abort("enough");
     assertEquals(await assertRejects(() => verb(kube, [good], { signal })), "enough");
+  }
+  assertEquals(requests, []);
+});
+
+Deno.test("a prune that does not say clearly which set is meant is refused", async () => {
+  const { kube, requests } = mock();
+  const cases = [
+    [{ prune: true }, "prune must be { name, namespace? }"],
+    [{ prune: {} }, "prune: name must be"],
+    [{ prune: { name: "My App" } }, "prune: name must be"],
+    [{ prune: { name: "a", namespace: undefined } }, "prune: namespace must be"],
+    [{ prune: { name: "a", allow: ["namespaces"] } }, "prune: allow must be one of Namespace"],
+    [{ prune: { name: "a", selector: "app=a" } }, "unknown option"],
+    [{ wait: { timeout: 1 } }, "unknown option"],
+    [{ concurrency: 0 }, "concurrency must be"],
+  ];
+  for (const [options, message] of cases) {
+    await assertRejects(() => verbs[0](kube, [good], options), UsageError, message);
   }
   assertEquals(requests, []);
 });

@@ -110,7 +110,9 @@ export async function findMembers(
   signal: AbortSignal | undefined,
 ): Promise<{ members: Member[]; unserved: string[] }> {
   const broken = new Map<string, Error>();
-  const served = await listResources(kube, {
+  const known = new Set(inUse.map(groupKindOf));
+  const hasLostKind = [...set.reach.kinds].some((groupKind) => !known.has(groupKind));
+  const served = !hasLostKind ? [] : await listResources(kube, {
     onBroken: (apiVersion, error) => broken.set(groupOf(apiVersion), error),
     signal,
   });

@@ -1,11 +1,11 @@
 import { assert, assertEquals, assertNotEquals, assertRejects } from "@std/assert";
-import { ApiError, isConflict, KubeError } from "../../../mod.ts";
+import { ApiError, isConflict, KubeError, UsageError } from "../../../mod.ts";
 import { UnknownResourceError } from "../../../src/discovery/mod.ts";
 import { ConfigMap, Namespace } from "../../../src/kinds/mod.ts";
-import { applyAll, parseManifests } from "../../../src/manifests/mod.ts";
+import { applyAll, deleteAll, parseManifests } from "../../../src/manifests/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
-import { crdOf, HOLD, installCrd, randomName } from "../../support/context.ts";
-import { fieldManager, manifest, operatorBundle, states } from "./helpers.ts";
+import { crdOf, HOLD, installCrd, randomName, sleep } from "../../support/context.ts";
+import { fieldManager, intercepting, manifest, mapOf, operatorBundle, states } from "./helpers.ts";
 
 clusterSuite("applyAll", { controllers: true }, {
   async "objects may come before their namespace and their CRD"({ kube }) {
@@ -37,6 +37,60 @@ clusterSuite("applyAll", { controllers: true }, {
       const stored = await applyAll(client, objects, { fieldManager, ...options });
       assertEquals(stored.map(({ metadata }) => metadata.namespace), [ns, undefined]);
     }
+  },
+
+  async "a stray namespace on a cluster-scoped kind, and an empty uid, are ignored"({ kube, ns }) {
+    const crd = crdOf({ namespaced: false });
+    const objects = [
+      manifest("rbac.authorization.k8s.io/v1", "ClusterRole", ns, "elsewhere", {}, { uid: "" }),
+      manifest(`${crd.spec.group}/v1`, "Widget", "a", "elsewhere", {}, { uid: null }),
+      crd,
+    ];
+    const stored = await applyAll(kube, objects, { fieldManager, namespace: ns });
+    assertEquals(stored.map(({ metadata }) => metadata.namespace), [
+      undefined,
+      undefined,
+      undefined,
+    ]);
+    const outcomes = await deleteAll(kube, objects.slice(0, 2), { namespace: ns });
+    assertEquals(states(outcomes), ["ClusterRole gone", "Widget gone"]);
+  },
+
+  async "a custom object in another namespace refuses the set before a write"({ kube, ns, api }) {
+    const { apiVersion } = await installCrd(kube);
+    const objects = [mapOf("a"), manifest(apiVersion, "Widget", "a", "default")];
+    const options = { fieldManager, namespace: ns };
+    await assertRejects(() => applyAll(kube, objects, options), UsageError, 'it is in "default"');
+    assertEquals(await api(ConfigMap).find("a"), undefined);
+    await api(ConfigMap).create({ metadata: { name: "a" } });
+    await assertRejects(() => deleteAll(kube, objects, { namespace: ns }), UsageError, '"default"');
+    assert(await api(ConfigMap).find("a"));
+  },
+
+  async "with concurrency, an object still follows what it needs, and the last copy wins"(context) {
+    const { objects, home } = operatorBundle();
+    const maps = ["a", "b", "c", "d", "e", "e", "e"].map((name, at) =>
+      mapOf(name, home, { at: `${at}` })
+    );
+    let [open, most] = [0, 0];
+    const kube = intercepting(context, async (request, send) => {
+      if (!request.startsWith("PATCH")) return;
+      most = Math.max(most, ++open);
+      await sleep(5);
+      return await send().finally(() => open--);
+    });
+    const seen = [];
+    const set = [...objects.reverse(), ...maps];
+    const onProgress = ({ kind }) => seen.push(kind);
+    const stored = await applyAll(kube, set, { fieldManager, concurrency: 3, onProgress });
+    assertEquals(
+      stored.map(({ metadata }) => metadata.name),
+      set.map(({ metadata }) => metadata.name),
+    );
+    assert(most > 1 && most <= 3, `${most} at once`);
+    assertEquals(seen.slice(2, 4).sort(), ["ClusterRole", "ServiceAccount"]);
+    assertEquals(seen.slice(-3), ["Deployment", "Widget", "Widget"]);
+    assertEquals((await kube.api(ConfigMap, home).get("e")).data, { at: "6" });
   },
 
   async "a dry run stores nothing, and says what it could not check"({ kube, ns, api }) {

@@ -84,3 +84,41 @@ export function forbidding({ clientWith, options }, test) {
 }
 
 export const states = (outcomes) => outcomes.map(({ kind, state }) => `${kind} ${state}`);
+
+/** A client whose requests go to `answer("GET /path", send, url)` first, which may give a Response. */
+export function intercepting({ clientWith, options }, answer) {
+  return clientWith({
+    retries: 0,
+    async fetch(url, init) {
+      const send = () => options.fetch(url, init);
+      return await answer(`${init.method} ${new URL(url).pathname}`, send, url) ?? await send();
+    },
+  });
+}
+
+export const mapOf = (name, namespace, data = {}, metadata = {}) =>
+  manifest("v1", "ConfigMap", name, namespace, Object.keys(data).length ? { data } : {}, metadata);
+
+export const claimOf = (name, namespace, metadata = {}) =>
+  manifest("v1", "PersistentVolumeClaim", name, namespace, {
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+  }, metadata);
+
+export function deploymentOf(name, namespace, podSpec = {}, spec = {}) {
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: podOf("", podSpec).spec };
+  return manifest("apps/v1", "Deployment", name, namespace, {
+    spec: { selector: { matchLabels: labels }, template, ...spec },
+  });
+}
+
+/** The sorted names of a kind's objects, less those that Kubernetes puts in every namespace. */
+export async function namesIn(api) {
+  const { items } = await api.list();
+  return items.map(({ metadata }) => metadata.name).filter((name) => !name.startsWith("kube-"))
+    .sort();
+}
+
+/** A proxy's answer, which says nothing about any object. */
+export const htmlNotFound = () =>
+  new Response("<h1>Not Found</h1>", { status: 404, headers: { "content-type": "text/html" } });

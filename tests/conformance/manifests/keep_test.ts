@@ -1,0 +1,205 @@
+import { assert, assertEquals } from "@std/assert";
+import {
+  ConfigMap,
+  CustomResourceDefinition,
+  Deployment,
+  Namespace,
+  Pod,
+} from "../../../src/kinds/mod.ts";
+import { applyAll, deleteAll } from "../../../src/manifests/mod.ts";
+import { clusterSuite } from "../../support/cluster.ts";
+import { crdOf, eventually, HOLD, installCrd, podOf, randomName } from "../../support/context.ts";
+import { failure } from "../../support/mock.ts";
+import {
+  deploymentOf,
+  fieldManager,
+  forbidding,
+  htmlNotFound,
+  intercepting,
+  manifest,
+  mapOf,
+  namesIn,
+  operatorBundle,
+  states,
+  withOperator,
+} from "./helpers.ts";
+
+const KEEP = { annotations: { "helm.sh/resource-policy": "keep" } };
+const keep = ({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] === "keep";
+const distinct = (outcomes) => [...new Set(outcomes.map(({ state }) => state))].sort();
+
+async function install({ kube }) {
+  const bundle = operatorBundle();
+  await applyAll(kube, bundle.objects, { fieldManager });
+  const isAlive = () => kube.api(Deployment, bundle.home).find("operator");
+  const operate = (work) => withOperator(kube.api(bundle.Widget, bundle.home), isAlive, work);
+  return { ...bundle, isAlive, operate };
+}
+
+clusterSuite("what deleteAll leaves, and what it finishes", { controllers: true }, {
+  async "a kept object keeps its namespace, its CRD and its owner"({ kube, ns }) {
+    const [home, crd] = [randomName("home"), crdOf()];
+    const widget = (name, metadata) =>
+      manifest(`${crd.spec.group}/v1`, "Widget", name, home, {}, metadata);
+    const objects = [
+      manifest("v1", "Namespace", home),
+      crd,
+      widget("a"),
+      mapOf("owner", home),
+      mapOf("a", ns),
+    ];
+    const { uid } = (await applyAll(kube, objects, { fieldManager }))[3].metadata;
+    const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid }];
+    objects.push(widget("kept", { ...KEEP, ownerReferences }));
+    await applyAll(kube, objects, { fieldManager });
+    const outcomes = await deleteAll(kube, objects, { keep, wait: true });
+    assertEquals(outcomes.map(({ state }) => state), [
+      "skipped",
+      "skipped",
+      "gone",
+      "skipped",
+      "gone",
+      "skipped",
+    ]);
+    assert(outcomes[0].message.includes('/kept" stays'), outcomes[0].message);
+    assertEquals(await namesIn(kube.api(ConfigMap, home)), ["owner"]);
+  },
+
+  async "keep sees the manifest, the stored object, and what is not in the set"({ kube, ns }) {
+    const homes = ["manifest", "stored", "stray", "absent"].map(randomName);
+    const crd = crdOf();
+    const Widget = await installCrd(kube, crd);
+    await kube.api(Widget, ns).create({ metadata: { name: "a", ...KEEP } });
+    const namespaces = homes.map((name) => manifest("v1", "Namespace", name));
+    const stored = [
+      mapOf("a", homes[0]),
+      mapOf("a", homes[1], {}, KEEP),
+      mapOf("a", homes[2], {}, KEEP),
+    ];
+    await applyAll(kube, [...namespaces, ...stored], { fieldManager });
+    const maps = [
+      mapOf("a", homes[0], {}, KEEP),
+      mapOf("a", homes[1]),
+      mapOf("a", homes[3], {}, KEEP),
+    ];
+    const outcomes = await deleteAll(kube, [crd, ...namespaces, ...maps], { keep });
+    assertEquals(outcomes.map(({ state }) => state), [
+      ...["skipped", "skipped", "skipped", "skipped", "terminating"],
+      ...["skipped", "skipped", "absent"],
+    ]);
+    assertEquals(await namesIn(kube.api(Widget, ns)), ["a"]);
+  },
+
+  async "what keep cannot be asked about is not deleted"(context) {
+    const [home, crd] = [randomName("home"), crdOf()];
+    const objects = [manifest("v1", "Namespace", home), crd, mapOf("a", context.ns)];
+    await applyAll(context.kube, objects, { fieldManager });
+    const kube = intercepting(context, (request) => {
+      if (/^GET .*\/widgets$/.test(request)) return failure(403, "Forbidden");
+      if (/^GET .*\/configmaps/.test(request)) return failure(500, "InternalError");
+    });
+    assertEquals(distinct(await deleteAll(kube, objects, { keep })), ["failed"]);
+  },
+
+  async "a proxy's 404 is a failure, and the operator stays"(context) {
+    const { objects, isAlive } = await install(context);
+    for (const pattern of [/^DELETE .*\/widgets\//, /\/widgets(\/|$)/, /example\.com\/v1/]) {
+      const kube = intercepting(
+        context,
+        (request) => pattern.test(request) ? htmlNotFound() : undefined,
+      );
+      const outcomes = await deleteAll(kube, objects);
+      assertEquals(states(outcomes).slice(-3), [
+        "Deployment skipped",
+        "Widget failed",
+        "Widget failed",
+      ]);
+      assert(await isAlive());
+    }
+  },
+
+  async "a kind that is no longer served is not absent, and the operator stays"(context) {
+    const { kube } = context;
+    const { objects, crd, Widget, home, isAlive } = await install(context);
+    const versions = [{ ...crd.spec.versions[0], served: false }];
+    await kube.api(CustomResourceDefinition).patch(crd.metadata.name, { spec: { versions } });
+    await eventually(() => kube.api(Widget, home).list().then(() => false, () => true));
+    assertEquals(distinct(await deleteAll(kube, objects)), ["failed", "skipped"]);
+    assert(await isAlive());
+  },
+
+  async "timeoutMs limits a wait that was not asked for"(context) {
+    const { objects } = await install(context);
+    const outcomes = await deleteAll(context.kube, objects, { timeoutMs: 50 });
+    assert(outcomes.at(-1).message.startsWith("Waited 50 ms"), outcomes.at(-1).message);
+  },
+
+  async "objects that the user may not list or delete go with their CRD, before the operator"(
+    context,
+  ) {
+    for (const pattern of [/^GET .*\/widgets$/, /^DELETE .*\/widgets\//]) {
+      const { objects, crd, operate } = await install(context);
+      const kube = forbidding(context, (request) => pattern.test(request));
+      const outcomes = await operate(() => deleteAll(kube, objects.slice(1, -2), { wait: true }));
+      assertEquals(distinct(outcomes), ["gone"]);
+      assertEquals(
+        await context.kube.api(CustomResourceDefinition).find(crd.metadata.name),
+        undefined,
+      );
+    }
+  },
+
+  async "an object of the set that may not be deleted is not taken by its CRD"(context) {
+    const { objects, Widget, home } = await install(context);
+    const kube = forbidding(
+      context,
+      (request) => /^(DELETE .*\/widgets\/.*|GET .*\/widgets)$/.test(request),
+    );
+    assertEquals(distinct(await deleteAll(kube, objects)), ["failed", "skipped"]);
+    assertEquals(
+      (await context.kube.api(Widget, home).get("a")).metadata.deletionTimestamp,
+      undefined,
+    );
+  },
+
+  async "an object that is held while a pod of the set uses it goes after that pod"(context) {
+    const { kube, ns, api } = context;
+    const volumes = [{ name: "v", configMap: { name: "held" } }];
+    const pod = { apiVersion: "v1", kind: "Pod", ...podOf("user", { volumes }, { namespace: ns }) };
+    const objects = [mapOf("held", ns, {}, { finalizers: [HOLD] }), pod];
+    await applyAll(kube, objects, { fieldManager });
+    const isUnused = async () => !await api(Pod).find("user");
+    const outcomes = await withOperator(api(ConfigMap), isUnused, () => deleteAll(kube, objects));
+    assertEquals(states(outcomes), ["ConfigMap gone", "Pod gone"]);
+  },
+
+  async "an operator that uses an object which it holds is not taken for its user"({ kube, ns }) {
+    const rbac = "rbac.authorization.k8s.io";
+    const volumes = [{ name: "v", configMap: { name: "held" } }];
+    const objects = [
+      mapOf("held", ns, {}, { finalizers: [HOLD] }),
+      deploymentOf("operator", ns, { volumes, serviceAccountName: "operator" }),
+      manifest(`${rbac}/v1`, "RoleBinding", "operator", ns, {
+        roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "edit" },
+        subjects: [{ kind: "ServiceAccount", name: "operator", namespace: ns }],
+      }),
+    ];
+    await applyAll(kube, objects, { fieldManager });
+    const outcomes = await deleteAll(kube, objects, { timeoutMs: 50 });
+    assertEquals(states(outcomes), [
+      "ConfigMap failed",
+      "Deployment skipped",
+      "RoleBinding skipped",
+    ]);
+  },
+
+  async "a built-in kind that the server lacks does not hold its namespace"({ kube }) {
+    const namespace = manifest("v1", "Namespace", randomName("home"));
+    await kube.api(Namespace).create(namespace);
+    const old = manifest("extensions/v1beta1", "Deployment", "a", namespace.metadata.name);
+    assertEquals(states(await deleteAll(kube, [namespace, old])), [
+      "Namespace terminating",
+      "Deployment failed",
+    ]);
+  },
+});
