@@ -9,7 +9,8 @@ const POLICY_DENIED = /ValidatingAdmissionPolicy '([^']+)' with binding '([^']+)
 const CONVERSION_FAILED = /conversion webhook for .* failed/;
 
 function match(error: unknown, pattern: RegExp): RegExpExecArray | null {
-  return error instanceof ApiError ? pattern.exec(error.status.message ?? "") : null;
+  if (!(error instanceof ApiError)) return null;
+  return pattern.exec(error.withheld ?? error.status.message ?? "");
 }
 
 /** Whether the server could not get an answer from an admission webhook. */

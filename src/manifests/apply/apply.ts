@@ -40,7 +40,7 @@ export async function applySet(
   // Since discovery was cached, a CRD may have been removed or replaced.
   await listResources(kube, { signal });
   await checkNamespaces(verb, kube, manifests, options);
-  const run = { kube, options, setId: set?.id, compares: diffs || !!onProgress, diffs };
+  const run = { kube, options, set, compares: diffs || !!onProgress, diffs };
   const applier = new Applier(run, manifests);
   if (set) {
     await set.read();

@@ -1,12 +1,13 @@
 // Applies one manifest, and finds out what that changed.
+import { KubeError } from "../../base/errors.ts";
 import type { Api, Client } from "../../client/mod.ts";
 import { type DiscoveredResource, resolveResource } from "../../discovery/mod.ts";
-import { hasCode } from "../../wire/errors.ts";
 import type { UnknownObject } from "../../wire/types.ts";
 import { changedFields, type FieldChange } from "../diff/fields.ts";
 import { withoutKubectlFields } from "../diff/taken_over.ts";
 import { type Named, type Placed, scoped } from "../manifest.ts";
 import { asMember } from "../prune/members.ts";
+import type { ApplySet } from "../prune/record.ts";
 import type { ApplyAllOptions, ApplyProgress } from "./options.ts";
 import { isFoundation } from "./stages.ts";
 import { applyOverKubectl } from "./take_over.ts";
@@ -15,8 +16,8 @@ import { applyOverKubectl } from "./take_over.ts";
 export interface Run {
   kube: Client;
   options: ApplyAllOptions;
-  /** The id of the set, where it is pruned. */
-  setId?: string;
+  /** Set where the set is pruned. */
+  set?: ApplySet;
   /** Whether the caller is told what changed, which takes a read before each apply. */
   compares: boolean;
   /** Whether that is all the caller wants, so that a read which fails is an error. */
@@ -37,16 +38,16 @@ const MAX_RACES = 4;
 
 /** The object before the apply: `undefined` if there is none, and `null` if that is not known. */
 async function readBefore(
-  { options: { signal }, setId, compares, diffs }: Run,
+  { options: { signal }, set, compares, diffs }: Run,
   api: Api<UnknownObject>,
   name: string,
 ): Promise<UnknownObject | undefined | null> {
-  if (!setId && !compares) return null;
+  if (!set && !compares) return null;
   try {
     return await api.find(name, { signal });
   } catch (error) {
     // A user may be allowed to apply what they cannot read.
-    if (setId || diffs || !hasCode(error, 403)) throw error;
+    if (set || diffs || !(error instanceof KubeError)) throw error;
     return null;
   }
 }
@@ -66,17 +67,17 @@ function compare(
 
 /** Applies one manifest. */
 export async function applyOne(run: Run, named: Named): Promise<Applied> {
-  const { kube, options, setId } = run;
-  const { fieldManager, dryRun, wait, timeoutMs, signal } = options;
+  const { kube, options, set } = run;
+  const { dryRun, wait, timeoutMs, signal } = options;
   const { apiVersion, kind, metadata: { name, namespace } } = named;
   const resource = await resolveResource(kube, { apiVersion, kind }, { signal });
   const api = resource.namespaced ? kube.api(resource, namespace) : kube.api(resource);
   const placed = scoped(named, resource.namespaced);
   // An object that is terminating takes the apply and then goes all the same.
-  const mustLast = !dryRun && (isFoundation(named) || !!setId || !!wait);
+  const mustLast = !dryRun && (isFoundation(named) || !!set || !!wait);
   for (let races = 0;; races++) {
     const before = await readBefore(run, api, name);
-    const manifest = setId ? asMember(placed, setId, before ?? undefined, fieldManager) : placed;
+    const manifest = set ? asMember(placed, set, before ?? undefined) : placed;
     const stored = await applyOverKubectl(api, manifest, options);
     if (mustLast && stored.metadata.deletionTimestamp) {
       await api.waitUntilGone(stored, { timeoutMs, signal });

@@ -1,7 +1,7 @@
 // What makes an object a member of a set, and how members are found again.
 import { refuse, show } from "../../base/check.ts";
-import { inParallel } from "../../base/pool.ts";
 import { isRecord } from "../../base/json.ts";
+import { inParallel } from "../../base/pool.ts";
 import { isKindGone } from "../../client/internal.ts";
 import type { Client } from "../../client/mod.ts";
 import { type DiscoveredResource, listResources } from "../../discovery/mod.ts";
@@ -65,32 +65,32 @@ function withEncodedData(manifest: Placed): Placed {
   return { ...rest, data: { ...data, ...Object.fromEntries(encoded) } };
 }
 
-/** Whether an object was made by someone else: by hand, by another tool, or by another set. */
-function isForeign({ metadata }: UnknownObject, setId: string, fieldManager: string): boolean {
-  if (metadata.annotations?.[ADOPTED]) return true;
-  const set = metadata.labels?.[PART_OF];
-  if (set) return set !== setId || !ownersOf({ metadata }, "Apply", "labels", PART_OF).length;
-  return !metadata.managedFields?.some((entry) => isApplyOf(entry, fieldManager));
-}
-
-/** The manifest as a member of the set. `before` is the object that it is applied to, if any. */
-export function asMember(
-  manifest: Placed,
-  setId: string,
-  before: UnknownObject | undefined,
-  fieldManager: string,
-): Placed {
-  const metadata = { ...manifest.metadata };
-  metadata.labels = { ...metadata.labels, [PART_OF]: setId };
-  if (before && isForeign(before, setId, fieldManager)) {
-    metadata.annotations = { ...metadata.annotations, [ADOPTED]: "true" };
-  }
-  return { ...withEncodedData(manifest), metadata };
-}
-
 /** Whether the set itself applied this field of `metadata`. */
 export function isSetBy(set: ApplySet, object: UnknownObject, ...path: string[]): boolean {
   return ownersOf(object, "Apply", ...path).some(({ manager }) => set.managers.has(manager!));
+}
+
+/** Controllers copy labels, so the label alone makes no member. */
+function isMember(object: UnknownObject, set: ApplySet): boolean {
+  return object.metadata.labels?.[PART_OF] === set.id && isSetBy(set, object, "labels", PART_OF);
+}
+
+/** Whether an object was made by someone else: by hand, by another tool, or by another set. */
+function isForeign(object: UnknownObject, set: ApplySet): boolean {
+  const { annotations, labels, managedFields = [] } = object.metadata;
+  if (annotations?.[ADOPTED]) return true;
+  if (labels?.[PART_OF]) return !isMember(object, set);
+  return ![...set.managers].some((name) => managedFields.some((entry) => isApplyOf(entry, name)));
+}
+
+/** The manifest as a member of the set. `before` is the object that it is applied to, if any. */
+export function asMember(manifest: Placed, set: ApplySet, before?: UnknownObject): Placed {
+  const metadata = { ...manifest.metadata };
+  metadata.labels = { ...metadata.labels, [PART_OF]: set.id };
+  if (before && isForeign(before, set)) {
+    metadata.annotations = { ...metadata.annotations, [ADOPTED]: "true" };
+  }
+  return { ...withEncodedData(manifest), metadata };
 }
 
 /** A kind of the record, in a version that stands for any. */
@@ -101,7 +101,7 @@ function kindOf(groupKind: string): { apiVersion: string; kind: string } {
 
 /**
  * The members of a set, and the kinds that are not served now but may still have some. It throws
- * if a kind cannot be listed. Controllers copy labels, so the label alone makes no member.
+ * if a kind cannot be listed.
  */
 export async function findMembers(
   kube: Client,
@@ -138,8 +138,7 @@ export async function findMembers(
     try {
       const { items } = await api.list({ labelSelector: { [PART_OF]: set.id }, signal });
       found[index] = items
-        .filter((object) => object.metadata.labels?.[PART_OF] === set.id)
-        .filter((object) => isSetBy(set, object, "labels", PART_OF))
+        .filter((object) => isMember(object, set))
         .map((object) => ({ resource, object }));
     } catch (error) {
       // Discovery may still list a kind whose CRD has only just gone.

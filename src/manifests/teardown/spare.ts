@@ -2,6 +2,7 @@
 import { indexBy, isEvent, Survey } from "../../deletion/internal.ts";
 import type { Unchecked } from "../../deletion/mod.ts";
 import { hasCode } from "../../wire/errors.ts";
+import { defines } from "../kinds.ts";
 import { label, type Manifest, refOf } from "../manifest.ts";
 import { contentOf, errorOf, holds, isContainer } from "./contents.ts";
 import { fail, isPending, type Removal, report, type Run } from "./removal.ts";
@@ -49,10 +50,12 @@ export function spareHolders(
   // The loop also visits what it adds.
   const causes = new Map(staying.map((one) => [one, one]));
   for (const [one, cause] of causes) {
-    const owners = run.options.propagationPolicy === "Orphan"
-      ? []
-      : (one.object.metadata.ownerReferences ?? []).flatMap(({ uid }) => byUid.get(uid) ?? []);
-    for (const holder of [...owners, ...containers.filter((other) => holds(other, one))]) {
+    const orphans = run.options.propagationPolicy === "Orphan";
+    const references = orphans ? [] : one.object.metadata.ownerReferences ?? [];
+    const owners = references.flatMap(({ uid }) => byUid.get(uid) ?? []);
+    const isNeeded = (container: Removal): boolean =>
+      holds(container, one) || references.some((owner) => defines(container.object, owner));
+    for (const holder of [...owners, ...containers.filter(isNeeded)]) {
       if (!causes.has(holder)) causes.set(holder, cause);
     }
   }

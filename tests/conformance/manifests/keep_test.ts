@@ -193,6 +193,63 @@ clusterSuite("what deleteAll leaves, and what it finishes", { controllers: true 
     ]);
   },
 
+  async "a workload that only shares a name with a held object is not taken for its user"(
+    { kube, ns },
+  ) {
+    const { apiVersion } = await installCrd(kube);
+    const volumes = [{ name: "shop", configMap: { name: "shop" } }];
+    const objects = [
+      manifest(apiVersion, "Widget", "shop", ns, {}, { finalizers: [HOLD] }),
+      deploymentOf("shop", ns, { volumes, serviceAccountName: "shop" }),
+    ];
+    await applyAll(kube, objects, { fieldManager });
+    assertEquals(states(await deleteAll(kube, objects, { timeoutMs: 50 })), [
+      "Widget failed",
+      "Deployment skipped",
+    ]);
+  },
+
+  async "a delete that a webhook denies until another is done is tried again"(context) {
+    const objects = [mapOf("user", context.ns), mapOf("used", context.ns)];
+    await applyAll(context.kube, objects, { fieldManager });
+    const message = 'admission webhook "a.example.com" denied the request: it is in use';
+    let isUsed = true;
+    const kube = intercepting(context, async (request, send) => {
+      if (/^DELETE .*\/used$/.test(request) && isUsed) {
+        return failure(403, "Forbidden", { message });
+      }
+      if (/^DELETE .*\/user$/.test(request)) return await send().finally(() => isUsed = false);
+    });
+    assertEquals(distinct(await deleteAll(kube, objects)), ["gone"]);
+  },
+
+  async "the set's own webhook is recognised where the refusal is about a Secret"(context) {
+    const { ns } = context;
+    const hook = manifest(
+      "admissionregistration.k8s.io/v1",
+      "ValidatingWebhookConfiguration",
+      ns,
+      undefined,
+      {
+        webhooks: [{
+          name: "a.example.com",
+          clientConfig: { service: { namespace: "default", name: "none" } },
+          admissionReviewVersions: ["v1"],
+          sideEffects: "None",
+        }],
+      },
+    );
+    const objects = [hook, manifest("v1", "Secret", "a", ns)];
+    const message = 'Internal error occurred: failed calling webhook "a.example.com": no endpoints';
+    let refusals = 2;
+    const kube = intercepting(context, (request) => {
+      if (/^PATCH .*\/secrets\//.test(request) && refusals-- > 0) {
+        return failure(500, "InternalError", { message });
+      }
+    });
+    assertEquals((await applyAll(kube, objects, { fieldManager })).length, 2);
+  },
+
   async "a built-in kind that the server lacks does not hold its namespace"({ kube }) {
     const namespace = manifest("v1", "Namespace", randomName("home"));
     await kube.api(Namespace).create(namespace);

@@ -91,7 +91,7 @@ clusterSuite("prune", { controllers: true }, {
   async "an object that existed before the set is pruned only if that is allowed"(context) {
     const { kube, ns, api } = context;
     await api(ConfigMap).create({ metadata: { name: "theirs" }, data: { x: "1" } });
-    await applyAll(kube, [mapOf("ours", ns)], { fieldManager });
+    await applyAll(kube, [mapOf("ours", ns, { x: "1" })], { fieldManager });
     const all = ["a", "theirs", "ours"].map((name) => mapOf(name, ns));
     await release(context, all);
     await release(context, all);
@@ -139,6 +139,21 @@ clusterSuite("prune", { controllers: true }, {
     const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid }];
     const child = mapOf("child", ns, {}, { ownerReferences });
     assertEquals(await release(context, [child]), ["ConfigMap owner kept"]);
+  },
+
+  async "a CRD is not pruned while one of its objects owns a member"(context) {
+    const { kube, ns } = context;
+    const crd = crdOf();
+    await release(context, [crd]);
+    const apiVersion = `${crd.spec.group}/v1`;
+    const [owner] = await applyAll(kube, [manifest(apiVersion, "Widget", "a", ns)], {
+      fieldManager,
+    });
+    const ownerReferences = [{ apiVersion, kind: "Widget", name: "a", uid: owner.metadata.uid }];
+    const prune = { allow: ["CustomResourceDefinition"] };
+    assertEquals(await release(context, [mapOf("a", ns, {}, { ownerReferences })], { prune }), [
+      `CustomResourceDefinition ${crd.metadata.name} kept`,
+    ]);
   },
 
   async "a new field manager prunes what the old one made"(context) {

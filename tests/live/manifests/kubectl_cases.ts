@@ -73,7 +73,7 @@ export const KUBECTL_CASES = {
     const cpu = (cpu) => ({ resources: { requests: { cpu } } });
     const secret = (x) => manifest("v1", "Secret", "a", ns, { stringData: { x } });
     const first = [
-      mapOf("a", ns, { x: "one", y: "two" }),
+      mapOf("a", ns, { x: "one", z: "two" }),
       secret("1"),
       serviceOf(ns, 80),
       webOf(ns, cpu("500m")),
