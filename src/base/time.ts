@@ -7,25 +7,25 @@ export function after(ms: number, action: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
-/** What waits on each signal. They share one listener, since Node warns of more than ten. */
-const waiting = new WeakMap<AbortSignal, Set<() => void>>();
-
-function runWaiting(this: AbortSignal): void {
-  for (const action of waiting.get(this) ?? []) action();
+/** What waits on a signal. It shares one listener, since Node warns of more than ten. */
+class Waiting extends Set<() => void> {
+  readonly listener = (): void => this.forEach((action) => action());
 }
+
+const waiting = new WeakMap<AbortSignal, Waiting>();
 
 /** Calls `action` when the signal aborts, or now if it has. It gives the function that cancels it. */
 export function onAbort(signal: AbortSignal | undefined, action: () => void): () => void {
   if (signal?.aborted) action();
   if (!signal || signal.aborted) return () => {};
-  const actions = waiting.get(signal) ?? new Set();
-  if (!actions.size) signal.addEventListener("abort", runWaiting);
+  const actions = waiting.get(signal) ?? new Waiting();
+  if (!actions.size) signal.addEventListener("abort", actions.listener);
   // Wrapped, so that one function can wait twice.
   const own = (): void => action();
   waiting.set(signal, actions.add(own));
   return () => {
     actions.delete(own);
-    if (!actions.size) signal.removeEventListener("abort", runWaiting);
+    if (!actions.size) signal.removeEventListener("abort", actions.listener);
   };
 }
 
