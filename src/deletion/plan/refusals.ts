@@ -62,7 +62,7 @@ function isMachinery(entry: Entry): boolean {
   if (isOf(entry, "namespaces")) return entry.name === "kube-node-lease";
   if (isOf(entry, "services") && entry.namespace === "default") return entry.name === "kubernetes";
   const { labels = {} } = entry;
-  return entry.namespace === "kube-system" || "kubernetes.io/bootstrapping" in labels ||
+  return "kubernetes.io/bootstrapping" in labels ||
     "kube-aggregator.kubernetes.io/automanaged" in labels;
 }
 
@@ -83,6 +83,12 @@ export async function warnOfRefusals(findings: Findings, outcome: Outcome): Prom
         "breaks",
         entry,
         "is among the cluster's own objects, which it may need to run",
+      );
+    } else if (entry.namespace === "kube-system") {
+      findings.warn(
+        "breaks",
+        entry,
+        "is in kube-system: check that the cluster does not run on it",
       );
     }
   }

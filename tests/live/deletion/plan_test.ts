@@ -189,6 +189,8 @@ clusterSuite("a plan on a real control plane", { real: true, controllers }, {
     await assertRejects(() => api(kinds.PriorityClass).delete(critical), ApiError, "403");
     const admin = await eventually(() => api(ClusterRole).find("admin"));
     assertEquals(warned(await planDeletion(kube, admin)), ["breaks admin"]);
+    const system = await kube.api(ConfigMap, "kube-system").create(draft("coredns"));
+    assertEquals(warned(await planDeletion(kube, system)), ["breaks coredns"]);
   },
 
   "warns of a dead webhook on DELETE, and of no other": async ({ kube, api, ns }) => {
