@@ -14,6 +14,7 @@ import { installAll, PEERS } from "./contenders.ts";
 import { measureDeletes, measureTeardown } from "./deletes.ts";
 import { measureReads } from "./reads.ts";
 import { Results, table } from "./results.ts";
+import { measureStuck } from "./stuck.ts";
 import { measureWatches } from "./watches.ts";
 import { measureWeight } from "./weight.ts";
 
@@ -23,6 +24,7 @@ const PARTS: Record<string, (bench: Bench) => Promise<string | void>> = {
   watches: measureWatches,
   reads: measureReads,
   teardown: measureTeardown,
+  stuck: () => measureStuck(),
   apply: measureApply,
 };
 

@@ -1,3 +1,4 @@
+// Usage: deno task bench stuck, or with no set-up: deno run -A scripts/bench/stuck.ts
 // Measures `findStuck` against the lists that it cannot do without, on a mock in another process.
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -50,10 +51,10 @@ function median(costs: Cost[], of: keyof Cost): number {
   return costs.map((cost) => cost[of]).sort((a, b) => a - b)[costs.length >> 1];
 }
 
-async function measure(objects: number, withPods: boolean, runs: number): Promise<string> {
+async function measure(objects: number, readsWhole: boolean, runs: number): Promise<string> {
   const program = fileURLToPath(new URL("stuck_server.ts", import.meta.url));
   const mock = new Deno.Command(Deno.execPath(), {
-    args: ["run", "--allow-net=127.0.0.1", program, String(objects), withPods ? "pods" : ""],
+    args: ["run", "--allow-net=127.0.0.1", program, String(objects), readsWhole ? "whole" : ""],
     stdout: "piped",
   }).spawn();
   const [bare, ours]: Cost[][] = [[], []];
@@ -73,7 +74,7 @@ async function measure(objects: number, withPods: boolean, runs: number): Promis
     const [floor, cost] = [median(bare.slice(1), of), median(ours.slice(1), of)];
     return [`${Math.round(floor)} ms`, `${Math.round(cost)} ms`, (cost / floor).toFixed(2)];
   });
-  const stuck = `${(objects / 100).toLocaleString("en")}${withPods ? ", pods among them" : ""}`;
+  const stuck = `${(objects / 100).toLocaleString("en")}${readsWhole ? ", with whole reads" : ""}`;
   return `| ${[objects.toLocaleString("en"), stuck, ...cells].join(" | ")} |`;
 }
 

@@ -1,11 +1,12 @@
-// Usage: stuck_server.ts OBJECTS [pods]
+// Usage: stuck_server.ts OBJECTS [whole]
 // Serves a made-up cluster on loopback, and prints its URL. One object in a hundred is stuck. Pages
 // are rendered once and then kept, so that the server's share of a scan's time is next to nothing.
 import type { KubeObject, Resource } from "../../mod.ts";
 import * as kinds from "../../src/kinds/mod.ts";
 
 const OBJECTS = Number(Deno.args[0]);
-const WITH_PODS = Deno.args[1] === "pods";
+/** Whether pods and custom objects with a status are stuck, so that both kinds are read whole. */
+const READS_WHOLE = Deno.args[1] === "whole";
 const NAMESPACES = OBJECTS / 500;
 const LONG_AGO = "2020-01-01T00:00:00Z";
 
@@ -57,9 +58,13 @@ for (let index = 0; index < NAMESPACES; index++) {
   const metadata = index < doomed ? { deletionTimestamp: LONG_AGO } : {};
   add("namespaces", metadata, { spec: { finalizers: ["kubernetes"] } });
 }
-spread(0.005, "widgets", 0, held("example.com/cleanup"));
+const managedFields = [{ manager: "operator", time: LONG_AGO, fieldsV1: { "f:status": {} } }];
+spread(0.005, "widgets", 0, {
+  ...held("example.com/cleanup"),
+  ...READS_WHOLE && { managedFields },
+});
 spread(0.003, "configmaps", 0, held("example.com/backup"));
-if (WITH_PODS) {
+if (READS_WHOLE) {
   const overdue = { ...deleted, deletionGracePeriodSeconds: 30 };
   spread(0.0019, "pods", 0, overdue, { spec: { ...payload.spec, nodeName: "lost" } });
 } else spread(0.0019, "secrets", 0, held("example.com/vault"));
@@ -68,10 +73,14 @@ const SHARES = {
   configmaps: 0.2,
   secrets: 0.15,
   replicasets: 0.2,
-  services: 0.038,
+  services: 0.0381,
   widgets: 0.1,
 };
-for (const [plural, share] of Object.entries(SHARES)) spread(share, plural, doomed, {}, payload);
+const owner = { apiVersion: "apps/v1", kind: "Deployment", name: "web", uid: crypto.randomUUID() };
+for (const [plural, share] of Object.entries(SHARES)) {
+  const isOwned = plural === "pods" || plural === "replicasets";
+  spread(share, plural, doomed, isOwned ? { ownerReferences: [owner] } : {}, payload);
+}
 add("validatingwebhookconfigurations", {}, {
   webhooks: [{
     name: "backup.example.com",

@@ -5,7 +5,7 @@ import { checked } from "../discovery/internal.ts";
 import type { Sent } from "../wire/answer.ts";
 import { hasCode, isNotFound } from "../wire/errors.ts";
 import { type Address, describe, type ObjectAddress, pathOf, type Scope } from "../wire/paths.ts";
-import type { KubeObject, UnknownObject } from "../wire/types.ts";
+import type { KubeObject, OwnerReference, UnknownObject } from "../wire/types.ts";
 
 const text = z.nullish(z.string());
 
@@ -28,6 +28,20 @@ const item = z.object({
 export interface Reading {
   whole: boolean;
   fieldSelector?: Record<string, string>;
+}
+
+function isOwner(ref: OwnerReference | null): boolean {
+  return typeof ref?.apiVersion === "string" && typeof ref.kind === "string" &&
+    typeof ref.name === "string" && typeof ref.uid === "string";
+}
+
+/**
+ * Whether a listed object needs no second pass of zod, which is a large part of a scan's time. The
+ * client has checked all but its owners, and its managers are read only if it is terminating.
+ */
+function isOrdinary({ metadata: { deletionTimestamp, ownerReferences } }: KubeObject): boolean {
+  const owners = ownerReferences ?? [];
+  return !deletionTimestamp && Array.isArray(owners) && owners.every(isOwner);
 }
 
 /** Reading every kind draws deprecation warnings that the caller can do nothing about. */
@@ -85,7 +99,7 @@ export async function readEach(
   const options = { metadataOnly: !whole, fieldSelector, onWarning, signal };
   async function takeAll(objects: AsyncIterable<KubeObject> | KubeObject[]): Promise<void> {
     for await (const object of objects) {
-      checked(item, sent, object);
+      if (whole || !isOrdinary(object)) checked(item, sent, object);
       take(object);
     }
   }

@@ -87,8 +87,13 @@ export class Survey {
       resource,
       namespace,
       { whole: false },
-      ({ metadata }) => entryOf(resource, metadata),
+      ({ metadata }) => this.keeps(resource, metadata) ? entryOf(resource, metadata) : undefined,
     );
+  }
+
+  /** Whether `list` keeps an object. */
+  protected keeps(_resource: DiscoveredResource, _metadata: ObjectMeta): boolean {
+    return true;
   }
 
   /** Whole objects, for the few kinds whose `spec` decides. */
@@ -144,7 +149,7 @@ export class Survey {
     resource: Resource,
     where: string | undefined,
     reading: Reading,
-    keep: (object: KubeObject) => T,
+    keep: (object: KubeObject) => T | undefined,
   ): Promise<Found<T>> {
     const { kube, signal } = this;
     const namespace = resource.namespaced ? where : undefined;
@@ -153,7 +158,8 @@ export class Survey {
       const items = new Map<string, T>();
       try {
         await readEach(kube, { resource, namespace }, { ...reading, signal }, (object) => {
-          if (object.metadata.uid) items.set(object.metadata.uid, keep(object));
+          const kept = object.metadata.uid ? keep(object) : undefined;
+          if (kept) items.set(object.metadata.uid, kept);
         });
       } catch (error) {
         // Discovery is a moment behind when a CRD has just gone.

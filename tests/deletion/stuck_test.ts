@@ -5,6 +5,7 @@ import { explainDeletion, findStuck } from "../../src/deletion/mod.ts";
 import { createFakeCluster } from "../../src/fake/mod.ts";
 import {
   ConfigMap,
+  CustomResourceDefinition,
   Event,
   Namespace,
   PersistentVolumeClaim,
@@ -12,7 +13,7 @@ import {
   Secret,
   ValidatingWebhookConfiguration,
 } from "../../src/kinds/mod.ts";
-import { HOLD, podOf } from "../support/context.ts";
+import { crdOf, HOLD, installCrd, podOf } from "../support/context.ts";
 import { claimOf, draft, mounting, names, ownedBy, roots } from "../support/deletion.ts";
 
 const MINUTE = 60_000;
@@ -84,6 +85,20 @@ Deno.test("a dead webhook is the one cause of what it refuses, and the largest c
   const [{ blocker, fix }] = report.causes;
   assertEquals([blocker.object.name, fix], ["policy", [{ command: blocker.command }]]);
   assertEquals(summary(await scan(10 * MINUTE, { namespace: "a" })), ["webhook: a,map-a"]);
+});
+
+Deno.test("what a namespace or a CRD contains holds it, though it has not been deleted", async () => {
+  const { kube, scan } = setUp();
+  const crd = crdOf();
+  await kube.api(await installCrd(kube, crd)).create(draft("widget", [], { finalizers: [HOLD] }));
+  await kube.api(CustomResourceDefinition).delete(crd.metadata.name);
+  await kube.api(Namespace).create(draft("doomed"));
+  await kube.api(Secret, "doomed").create(draft("secret"));
+  await kube.api(Namespace).delete("doomed");
+  const { causes } = await scan(10 * MINUTE);
+  const held = (name) =>
+    causes.find(({ holds }) => names(holds).includes(name)).blocker.object.name;
+  assertEquals([held("doomed"), held(crd.metadata.name)], ["secret", "widget"]);
 });
 
 Deno.test("the requests are the same however many objects and namespaces are stuck", async () => {

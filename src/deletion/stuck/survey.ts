@@ -1,14 +1,15 @@
 import type { Client } from "../../client/mod.ts";
 import type { DiscoveredResource } from "../../discovery/mod.ts";
 import type { Resource } from "../../wire/resource.ts";
-import type { KubeObject } from "../../wire/types.ts";
+import type { KubeObject, ObjectMeta } from "../../wire/types.ts";
 import { CRDS, fullName, indexBy } from "../entry.ts";
 import { type Found, Survey } from "../survey.ts";
 import type { Unchecked } from "../types.ts";
+import { conversionWebhook } from "../webhooks.ts";
 
 /**
- * The kinds that are read once for each webhook, controller or custom kind, however much is stuck. Whole lists
- * of them would be far larger than the few objects that are needed.
+ * The kinds that are read once for each webhook, controller or custom kind, however much is stuck.
+ * Whole lists of them would be far larger than the few objects that are needed.
  */
 const READ_BY_NAME = [
   "services",
@@ -27,6 +28,12 @@ export class ScanSurvey extends Survey {
   readonly namespace: string | undefined;
   /** A namespace that is read by itself, since all that is stuck is in it. */
   focus: string | undefined;
+  /**
+   * The namespaces, and the plurals of the kinds, of which `list` keeps every object. Elsewhere it
+   * keeps only what is terminating or has an owner.
+   */
+  readonly keptNamespaces: Set<string> = new Set();
+  readonly keptKinds: Set<string> = new Set(["events", "deployments"]);
   /** Each list that has been divided by namespace, with its parts. */
   readonly #parts = new Map<Found<unknown>, Map<string, [string, unknown][]>>();
 
@@ -35,11 +42,38 @@ export class ScanSurvey extends Survey {
     this.namespace = this.focus = namespace;
   }
 
-  override list(resource: DiscoveredResource, namespace?: string): Promise<Found> {
+  /** Most of a cluster can hold no deletion, and keeping it would double the scan's time. */
+  protected override keeps(resource: DiscoveredResource, metadata: ObjectMeta): boolean {
+    const { deletionTimestamp, ownerReferences, namespace } = metadata;
+    return !!deletionTimestamp || !!ownerReferences?.length ||
+      this.keptKinds.has(resource.plural) ||
+      this.keptNamespaces.has(namespace ?? "");
+  }
+
+  override async list(resource: DiscoveredResource, namespace?: string): Promise<Found> {
     if (this.namespace || !namespace || !resource.namespaced) {
-      return super.list(resource, namespace);
+      return await super.list(resource, namespace);
     }
-    return this.#part(super.list(resource), namespace, (entry) => entry.namespace);
+    const partOf = (list: Promise<Found>): Promise<Found> =>
+      this.#part(list, namespace, (entry) => entry.namespace);
+    const part = await partOf(super.list(resource));
+    // A list fails to convert only where there are objects, so other namespaces are not held by it.
+    const stored = await this.storedVersion(resource, part);
+    const unconverted = stored && await partOf(super.list(stored));
+    const isEmpty = unconverted && !unconverted.items.size && !unconverted.gaps.length;
+    return isEmpty ? unconverted : part;
+  }
+
+  /** For a list that failed, the kind in the version that needs no conversion webhook, if any. */
+  async storedVersion(
+    { apiVersion, kind, plural }: DiscoveredResource,
+    { gaps }: Found,
+  ): Promise<DiscoveredResource | undefined> {
+    if (gaps.every(({ forbidden }) => forbidden)) return undefined;
+    const { webhook } = await conversionWebhook(this, fullName({ apiVersion, plural }));
+    if (!webhook || webhook.storage === apiVersion) return undefined;
+    return (await this.catalog()).resources
+      .find((other) => other.kind === kind && other.apiVersion === webhook.storage);
   }
 
   override listWhole<T extends KubeObject>(

@@ -43,7 +43,7 @@ function causesIn(kube, names, expected) {
 }
 
 /** Runs, in order, each printed command that has this text. It gives what was printed. */
-async function paste(plane, scope, text) {
+export async function paste(plane, scope, text) {
   const run = await prompt(plane);
   // Only the printed flag can lead kubectl to the cluster.
   const env = { KUBECONFIG: "/dev/null", KUBERNETES_MASTER: "http://127.0.0.1:0" };
@@ -60,21 +60,20 @@ async function paste(plane, scope, text) {
   return { out, commands };
 }
 
-function allGone(kube, names) {
+export function allGone(kube, names) {
   return Promise.all(
     names.map((name) => kube.api(Namespace).waitUntilGone(name, { timeoutMs: 180_000 })),
   );
 }
 
 export const STUCK_CASES = {
-  "stuck: one dead webhook holds namespaces and objects, and one command frees them": async (
+  "stuck: one dead webhook holds three namespaces, and one command frees them": async (
     { kube, plane },
   ) => {
     const name = randomName("policy");
     const names = await namespaces(kube, 3, { policy: name });
     for (const namespace of names) await kube.api(ConfigMap, namespace).create(draft("settings"));
     const probe = kube.api(ConfigMap, names[0]);
-    await probe.create(draft("claimed", [], { finalizers: ["orphan"] }));
     await kube.api(ValidatingWebhookConfiguration).create({
       metadata: { name },
       webhooks: [{
@@ -179,8 +178,10 @@ export const STUCK_CASES = {
     for (const name of [empty, full]) await kube.api(Namespace).delete(name);
     const [, { blocker }] = await causesIn(kube, [empty, full], ["api-service:2", "webhook:1"]);
     assertEquals(blocker.object.name, crd.metadata.name);
-    await paste(plane, "-A", group);
-    await allGone(kube, [empty, full]);
+    await paste(plane, "-A", metrics);
+    await allGone(kube, [empty]);
+    await paste(plane, "-A", crd.metadata.name);
+    await allGone(kube, [full]);
   },
 
   "stuck: a user of one namespace gets what it may see, and one count of the rest": async (

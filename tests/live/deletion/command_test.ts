@@ -1,13 +1,14 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { join } from "node:path";
 import { resolveResource } from "../../../src/discovery/mod.ts";
-import { ConfigMap, Pod, Role } from "../../../src/kinds/mod.ts";
+import { ConfigMap, Pod, Role, ValidatingWebhookConfiguration } from "../../../src/kinds/mod.ts";
 import { clusterSuite } from "../../support/cluster.ts";
 import { crdOf, eventually, HOLD, installCrd, podOf } from "../../support/context.ts";
 import { draft } from "../../support/deletion.ts";
 import { KUBECTL_CASES } from "../cli/kubectl_cases.ts";
 import { runtimes, shell } from "../cli/shell.ts";
-import { STUCK_CASES } from "../cli/stuck_cases.ts";
+import { allGone, paste, STUCK_CASES } from "../cli/stuck_cases.ts";
+import { setUp as setUpStuck } from "../docs/stuck.ts";
 import { setUp } from "../docs/why.ts";
 
 const ROOT = new URL("../../../", import.meta.url);
@@ -24,9 +25,23 @@ const timeless = (text) =>
     .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, "UID").trimEnd();
 
 clusterSuite("the kubefetch command", { real: true, controllers: true }, {
+  // This comes first, and leaves nothing stuck, since its sample is of the whole cluster.
+  "stuck: prints what the manual shows, and its fixes free it all": async ({ kube, plane }) => {
+    await setUpStuck({ kube });
+    const [{ args, shown }] = samplesOf("docs/stuck.md");
+    const { deno } = await runtimes(plane);
+    await eventually(async () => {
+      assertEquals((await shell(plane, `${deno} ${args}`)).out, shown);
+      return true;
+    });
+    await paste(plane, "-A", "kubectl");
+    await allGone(kube, ["team-a", "team-b", "billing"]);
+    await kube.api(ValidatingWebhookConfiguration).delete("policy");
+  },
+
   "prints what the manual shows, on Deno, Node and Bun": async ({ kube, plane }) => {
     await setUp({ kube });
-    const samples = ["docs/why.md", "README.md"].map(samplesOf);
+    const samples = ["docs/why.md", "docs/command.md", "README.md"].map(samplesOf);
     assert(samples[0].length >= 3, "the page has its samples");
     for (const [runtime, command] of Object.entries(await runtimes(plane))) {
       for (const { args, shown } of samples.flat()) {
