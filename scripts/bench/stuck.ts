@@ -1,4 +1,4 @@
-// Usage: deno task bench stuck, or with no set-up: deno run -A scripts/bench/stuck.ts
+// Usage: deno task bench stuck, or with no set-up: deno run -A scripts/bench/stuck.ts [RUNS]
 // Measures `findStuck` against the lists that it cannot do without, on a mock in another process.
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -32,6 +32,15 @@ async function bareLists(server: string, objects: number): Promise<void> {
   if (seen < objects) throw new Error(`The lists have ${seen} objects, not ${objects}`);
 }
 
+/** The same lists through the client, which checks each object. */
+async function clientLists(server: string): Promise<void> {
+  const kube = createClient({ server });
+  await inParallel(await listResources(kube), WIDTH, async (resource) => {
+    const api = kube.api(resource, { allNamespaces: true });
+    for await (const _ of api.iterate({ metadataOnly: true })) { /* Dropped. */ }
+  });
+}
+
 async function scan(server: string, objects: number): Promise<void> {
   const { causes, unchecked } = await findStuck(createClient({ server }));
   const stuck = new Set(causes.flatMap(({ holds }) => holds.map(({ uid }) => uid))).size;
@@ -57,36 +66,39 @@ async function measure(objects: number, readsWhole: boolean, runs: number): Prom
     args: ["run", "--allow-net=127.0.0.1", program, String(objects), readsWhole ? "whole" : ""],
     stdout: "piped",
   }).spawn();
-  const [bare, ours]: Cost[][] = [[], []];
+  const [bare, listed, ours]: Cost[][] = [[], [], []];
   try {
     const { value } = await mock.stdout.getReader().read();
     const server = new TextDecoder().decode(value).trim();
-    // They take turns, so that noise falls on both. The first turn warms both processes up.
+    // They take turns, so that noise falls on all. The first turn warms both processes up.
     for (let run = 0; run <= runs; run++) {
       bare.push(await costOf(() => bareLists(server, objects)));
+      listed.push(await costOf(() => clientLists(server)));
       ours.push(await costOf(() => scan(server, objects)));
     }
   } finally {
     mock.kill();
     await mock.status;
   }
-  const cells = (["wall", "cpu"] as const).flatMap((of) => {
-    const [floor, cost] = [median(bare.slice(1), of), median(ours.slice(1), of)];
-    return [`${Math.round(floor)} ms`, `${Math.round(cost)} ms`, (cost / floor).toFixed(2)];
-  });
   const stuck = `${(objects / 100).toLocaleString("en")}${readsWhole ? ", with whole reads" : ""}`;
-  return `| ${[objects.toLocaleString("en"), stuck, ...cells].join(" | ")} |`;
+  return (["wall", "cpu"] as const).map((of) => {
+    const [raw, client, cost] = [bare, listed, ours].map((costs) => median(costs.slice(1), of));
+    const against = (floor: number): string =>
+      `${Math.round(floor)} ms (${(cost / floor).toFixed(2)}×)`;
+    const row = [objects.toLocaleString("en"), stuck, of === "cpu" ? "CPU" : "wall"];
+    return `| ${[...row, `${Math.round(cost)} ms`, against(client), against(raw)].join(" | ")} |`;
+  }).join("\n");
 }
 
 /** The table of figures, each the median of `runs`. */
 export async function measureStuck(runs = 7): Promise<string> {
   return [
-    "| objects | stuck | bare lists | `findStuck` | ratio | CPU, bare | CPU, `findStuck` | ratio |",
-    `|${" --- |".repeat(8)}`,
+    "| Objects | Stuck | Time | `findStuck` | Lists by `iterate` | Lists by raw `fetch` |",
+    `|${" --- |".repeat(6)}`,
     await measure(10_000, false, runs),
     await measure(100_000, false, runs),
     await measure(100_000, true, runs),
   ].join("\n");
 }
 
-if (import.meta.main) console.log(await measureStuck());
+if (import.meta.main) console.log(await measureStuck(Number(Deno.args[0] ?? 7)));

@@ -5,6 +5,7 @@ import { type Answer, verdictOf } from "./answers.ts";
 import type { Scan } from "./arguments.ts";
 import { commandLine } from "./shell.ts";
 import { abridged, type Branch, counted, drawn } from "./text.ts";
+import { remedyLines } from "./why.ts";
 
 /** What a heading calls a cause. */
 const NOUNS: Partial<Record<Blocker["type"], string>> = {
@@ -40,21 +41,20 @@ function fixLines({ fix }: StuckCause, { full, connection }: Scan): string[] {
 }
 
 function causeLines(cause: StuckCause, scan: Scan): string[] {
-  const { blocker: { type, message, evidence = [], first, advice }, holds } = cause;
+  const { blocker, holds } = cause;
   const held = abridged(holds, scan.full ? Infinity : 3, {
     likeness: ({ kind }) => kind,
     branch: (ref) => leaf(label(ref)),
     rest: (cut) => `and ${cut.length} more of the kind ${cut[0].kind}`,
   });
-  const remedy = [
-    ...evidence.map((text) => `· ${text}`),
-    ...first ? [`→ ${first.advice}`, `  ${commandLine(first.command, scan.connection)}`] : [],
-    ...advice ? [`→ ${advice}`] : [],
-    ...fixLines(cause, scan),
-  ];
+  const advice = remedyLines({ ...blocker, command: undefined }, scan.connection, new Set());
+  const remedy = [...advice, ...fixLines(cause, scan)];
   return [
-    `${NOUNS[type] ?? "This"} holds ${tally(holds)}`,
-    ...drawn([{ lines: [message, ...remedy], children: [] }, { lines: ["Held:"], children: held }]),
+    `${NOUNS[blocker.type] ?? "This"} holds ${tally(holds)}`,
+    ...drawn([{ lines: [blocker.message, ...remedy], children: [] }, {
+      lines: ["Held:"],
+      children: held,
+    }]),
   ];
 }
 

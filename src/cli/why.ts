@@ -18,7 +18,11 @@ function likeness(blocker: Blocker): string {
 }
 
 /** What a blocker has to show and advise. A command that is in `shown` is not printed again. */
-function remedyLines(blocker: Blocker, connection: Connection, shown: Set<string>): string[] {
+export function remedyLines(
+  blocker: Blocker,
+  connection: Connection,
+  shown: Set<string>,
+): string[] {
   const step = ({ advice, command, stdin }: Pick<Blocker, "advice" | "command" | "stdin">) => {
     const advised = advice ? [`→ ${advice}`] : [];
     if (!command) return advised;

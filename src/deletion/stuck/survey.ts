@@ -30,7 +30,7 @@ export class ScanSurvey extends Survey {
   focus: string | undefined;
   /**
    * The namespaces, and the plurals of the kinds, of which `list` keeps every object. Elsewhere it
-   * keeps only what is terminating or has an owner.
+   * keeps only what is terminating or has an owner. Events and Deployments are the hints' source.
    */
   readonly keptNamespaces: Set<string> = new Set();
   readonly keptKinds: Set<string> = new Set(["events", "deployments"]);
@@ -44,6 +44,7 @@ export class ScanSurvey extends Survey {
 
   /** Most of a cluster can hold no deletion, and keeping it would double the scan's time. */
   protected override keeps(resource: DiscoveredResource, metadata: ObjectMeta): boolean {
+    if (this.namespace) return true;
     const { deletionTimestamp, ownerReferences, namespace } = metadata;
     return !!deletionTimestamp || !!ownerReferences?.length ||
       this.keptKinds.has(resource.plural) ||
