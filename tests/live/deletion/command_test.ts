@@ -35,6 +35,8 @@ clusterSuite("the kubefetch command", { real: true, controllers: true }, {
       return true;
     });
     await paste(plane, "-A", "kubectl");
+    // With the webhook out of the way, the finalizer behind it is the cause.
+    await eventually(() => paste(plane, "-A", HOLD));
     await allGone(kube, ["team-a", "team-b", "billing"]);
     await kube.api(ValidatingWebhookConfiguration).delete("policy");
   },

@@ -1,6 +1,6 @@
 // The cluster that the sample of `kubefetch stuck` was taken on.
 import * as kinds from "../../../src/kinds/mod.ts";
-import { eventually } from "../../support/context.ts";
+import { eventually, HOLD } from "../../support/context.ts";
 import { draft } from "../../support/deletion.ts";
 
 export async function setUp({ kube }) {
@@ -12,12 +12,11 @@ export async function setUp({ kube }) {
   await kube.api(Namespace).delete("billing");
   await eventually(async () => (await secrets.get("keys")).metadata.deletionTimestamp);
 
-  // The finalizer is the garbage collector's, which needs an update to take it off.
   const labels = { policy: "strict" };
   const teams = ["team-a", "team-b"];
   for (const name of teams) {
     await kube.api(Namespace).create(draft(name, [], { labels }));
-    await kube.api(kinds.ConfigMap, name).create(draft("settings", [], { finalizers: ["orphan"] }));
+    await kube.api(kinds.ConfigMap, name).create(draft("settings", [], { finalizers: [HOLD] }));
   }
   await kube.api(kinds.ValidatingWebhookConfiguration).create({
     metadata: { name: "policy" },
