@@ -118,6 +118,28 @@ clusterSuite("what deleteAll leaves, and what it finishes", { controllers: true 
     }
   },
 
+  async "a proxy's 404 about objects outside the set leaves their CRD alone"(context) {
+    const { objects, crd } = await install(context);
+    for (const pattern of [/^GET .*\/widgets$/, /^DELETE .*\/widgets\//]) {
+      const kube = intercepting(
+        context,
+        (request) => pattern.test(request) ? htmlNotFound() : undefined,
+      );
+      const outcomes = await deleteAll(kube, objects.slice(1, -2), { timeoutMs: 50 });
+      assertEquals(distinct(outcomes), ["failed", "skipped"]);
+      const { metadata } = await context.kube.api(CustomResourceDefinition).get(crd.metadata.name);
+      assertEquals(metadata.deletionTimestamp, undefined);
+    }
+  },
+
+  async "a namespace's custom objects that need no operator are left to the namespace"(context) {
+    const { objects, Widget, home } = await install(context);
+    const widgets = context.kube.api(Widget, home);
+    await widgets.create({ metadata: { name: "free" } });
+    await deleteAll(context.kube, [objects[0], objects[6]], { timeoutMs: 50 });
+    assert(await widgets.find("free"));
+  },
+
   async "a kind that is no longer served is not absent, and the operator stays"(context) {
     const { kube } = context;
     const { objects, crd, Widget, home, isAlive } = await install(context);
@@ -205,6 +227,19 @@ clusterSuite("what deleteAll leaves, and what it finishes", { controllers: true 
     await applyAll(kube, objects, { fieldManager });
     assertEquals(states(await deleteAll(kube, objects, { timeoutMs: 50 })), [
       "Widget failed",
+      "Deployment skipped",
+    ]);
+  },
+
+  async "a workload in another namespace is not taken for a held object's user"({ kube, ns }) {
+    const volumes = [{ name: "v", configMap: { name: ns } }];
+    const objects = [
+      mapOf(ns, "default", {}, { finalizers: [HOLD] }),
+      deploymentOf("operator", ns, { volumes }),
+    ];
+    await applyAll(kube, objects, { fieldManager });
+    assertEquals(states(await deleteAll(kube, objects, { timeoutMs: 50 })), [
+      "ConfigMap failed",
       "Deployment skipped",
     ]);
   },

@@ -156,6 +156,20 @@ clusterSuite("prune", { controllers: true }, {
     ]);
   },
 
+  async "a CRD is not pruned while one of its objects is kept"(context) {
+    const { kube, ns } = context;
+    const crd = crdOf();
+    const widget = manifest(`${crd.spec.group}/v1`, "Widget", "a", ns, { size: 1 });
+    await release(context, [crd]);
+    await applyAll(kube, [widget], { fieldManager: "other" });
+    await release(context, [crd, widget]);
+    const prune = { allow: ["CustomResourceDefinition"] };
+    assertEquals(await release(context, [mapOf("a", ns)], { prune }), [
+      `CustomResourceDefinition ${crd.metadata.name} kept`,
+      "Widget a kept",
+    ]);
+  },
+
   async "a new field manager prunes what the old one made"(context) {
     await release(context, [mapOf("a", context.ns), mapOf("b", context.ns)]);
     const lost = await release(context, [mapOf("a", context.ns)], { fieldManager: "new" });
