@@ -1,0 +1,177 @@
+import {
+  check,
+  checkOptions,
+  COUNT,
+  matching,
+  OBJECT,
+  oneOf,
+  refuse,
+  type Rule,
+  TEXT,
+} from "../../base/check.ts";
+import type {
+  CustomResourceColumnDefinition,
+  CustomResourceDefinitionSpec,
+  CustomResourceDefinitionVersion,
+  CustomResourceSubresourceScale,
+} from "../../kinds/mod.ts";
+import { groupOf, RESOURCE, type Resource } from "../../wire/resource.ts";
+import type { DraftMeta } from "../../wire/types.ts";
+import { rootSchemaOf } from "./root.ts";
+
+/** What {@link crdOf} takes besides the resource. */
+export interface CrdOptions {
+  /** Other names that kubectl takes for the kind, such as `["wd"]`. */
+  shortNames?: readonly string[];
+  /** The groups of kinds that it belongs to: `["all"]` puts it in `kubectl get all`. */
+  categories?: readonly string[];
+  /** The columns of `kubectl get`, in every version. */
+  printerColumns?: readonly CustomResourceColumnDefinition[];
+  /** Serves the `scale` subresource. The paths default to `.spec.replicas` and `.status.replicas`. */
+  scale?: Partial<CustomResourceSubresourceScale>;
+}
+
+/** A CustomResourceDefinition that is ready to be applied, or written to a file. */
+export interface CrdManifest {
+  apiVersion: "apiextensions.k8s.io/v1";
+  kind: "CustomResourceDefinition";
+  metadata: DraftMeta & { name: string };
+  spec: CustomResourceDefinitionSpec;
+}
+
+const LABEL = matching(/^[a-z]([a-z\d-]{0,61}[a-z\d])?$/, "a lower-case name");
+const LABELS: Rule = ["a list of lower-case names", (v) => Array.isArray(v) && v.every(LABEL[1])];
+const GROUP = matching(/^[a-z\d-]+(\.[a-z\d-]+)+$/, 'a domain, such as "example.com"');
+const JSON_PATH = matching(/^\./, 'a path such as ".spec.size"');
+
+const COLUMN = {
+  name: TEXT,
+  type: oneOf("string", "integer", "number", "boolean", "date"),
+  jsonPath: JSON_PATH,
+  description: TEXT,
+  format: TEXT,
+  priority: COUNT,
+};
+
+const SCALE = {
+  specReplicasPath: matching(/^\.spec\./, "a path under .spec"),
+  statusReplicasPath: matching(/^\.status\./, "a path under .status"),
+  labelSelectorPath: matching(/^\.(spec|status)\./, "a path under .spec or .status"),
+};
+
+const versionOf = ({ apiVersion }: Resource): string => apiVersion.split("/")[1];
+
+function checkCrdOptions(options: CrdOptions): void {
+  const printerColumns: Rule = ["a list", Array.isArray];
+  const rules = { shortNames: LABELS, categories: LABELS, printerColumns, scale: OBJECT };
+  checkOptions("crdOf", options, rules);
+  checkOptions("crdOf: scale", options.scale ?? {}, SCALE);
+  options.printerColumns?.forEach((column, at) => {
+    checkOptions(`crdOf: printerColumns[${at}]`, column, COLUMN);
+    for (const key of ["name", "type", "jsonPath"] as const) {
+      check(`crdOf: printerColumns[${at}]: ${key}`, column[key], COLUMN[key]);
+    }
+  });
+}
+
+function checkVersions(resources: Resource[]): void {
+  if (!resources.length) refuse("crdOf: the list of versions is empty");
+  for (const resource of resources) {
+    check("crdOf: the resource", resource, RESOURCE);
+    check("crdOf: the group", groupOf(resource.apiVersion), GROUP);
+    check("crdOf: the version", versionOf(resource), LABEL);
+    check("crdOf: the plural", resource.plural, LABEL);
+    for (const name of resource.subresources ?? []) {
+      check("crdOf: a subresource", name, oneOf("status", "scale"));
+    }
+  }
+  const kinds = resources.map(({ apiVersion, kind, plural, namespaced }) =>
+    `${kind} (${plural}.${groupOf(apiVersion)}, ${namespaced ? "namespaced" : "cluster-wide"})`
+  );
+  const other = kinds.find((kind) => kind !== kinds[0]);
+  if (other) refuse(`crdOf: ${kinds[0]} and ${other} are not versions of one kind`);
+  const twice = resources.map(versionOf).find((name, at, all) => all.indexOf(name) < at);
+  if (twice) refuse(`crdOf: the version ${twice} is given twice`);
+}
+
+function servedBy(
+  resource: Resource,
+  { printerColumns, scale }: CrdOptions,
+): Pick<CustomResourceDefinitionVersion, "subresources" | "additionalPrinterColumns"> {
+  const named = resource.subresources ?? [];
+  const paths = {
+    ...scale,
+    specReplicasPath: scale?.specReplicasPath ?? ".spec.replicas",
+    statusReplicasPath: scale?.statusReplicasPath ?? ".status.replicas",
+  };
+  const subresources = {
+    ...named.includes("status") && { status: {} },
+    ...(scale || named.includes("scale")) && { scale: paths },
+  };
+  return {
+    ...Object.keys(subresources).length > 0 && { subresources },
+    ...printerColumns && { additionalPrinterColumns: printerColumns.map((one) => ({ ...one })) },
+  };
+}
+
+/**
+ * Makes the CustomResourceDefinition of a resource, from its zod schema.
+ *
+ * A list gives several versions of one kind, of which the first is stored. A schema that a CRD
+ * cannot express is refused with a `UsageError` that names the field. Refinements are left out.
+ *
+ * @example
+ * ```ts
+ * import { defineResource } from "@kubefetch/client";
+ * import { CustomResourceDefinition } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { crdOf } from "@kubefetch/client/schemas";
+ * import * as z from "zod/mini";
+ *
+ * const Widget = defineResource({
+ *   apiVersion: "example.com/v1",
+ *   kind: "Widget",
+ *   plural: "widgets",
+ *   namespaced: true,
+ *   schema: z.object({ spec: z.object({ size: z.int().check(z.positive()) }) }),
+ * });
+ * const crd = crdOf(Widget, { shortNames: ["wd"] });
+ * await (await connect()).api(CustomResourceDefinition).create(crd);
+ * ```
+ */
+export function crdOf(
+  resource: Resource | readonly Resource[],
+  options: CrdOptions = {},
+): CrdManifest {
+  const resources = [resource].flat();
+  checkVersions(resources);
+  checkCrdOptions(options);
+  const [{ apiVersion, kind, plural, namespaced }] = resources;
+  const { shortNames, categories } = options;
+  const group = groupOf(apiVersion);
+  const versions = resources.map((one, at) => {
+    const path = resources.length > 1 ? `${versionOf(one)} ${kind}` : kind;
+    const schema = { openAPIV3Schema: rootSchemaOf(one, path) };
+    return {
+      name: versionOf(one),
+      served: true,
+      storage: at === 0,
+      schema,
+      ...servedBy(one, options),
+    };
+  });
+  const names = {
+    kind,
+    listKind: `${kind}List`,
+    plural,
+    singular: kind.toLowerCase(),
+    ...shortNames && { shortNames: [...shortNames] },
+    ...categories && { categories: [...categories] },
+  };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, names, scope: namespaced ? "Namespaced" : "Cluster", versions },
+  };
+}

@@ -1,0 +1,8 @@
+/**
+ * A zod schema for every built-in kind and type, and {@link crdOf}, which makes a
+ * CustomResourceDefinition from a schema of your own.
+ *
+ * @module
+ */
+
+export { type CrdManifest, crdOf, type CrdOptions } from "./crd/crd_of.ts";
