@@ -14,9 +14,9 @@ import { pickCases } from "../../support/cases.ts";
 import { caseContext, eventually, sleep } from "../../support/context.ts";
 import { apiOf, chains, roots } from "../../support/deletion.ts";
 import { CONTROLLERS } from "./catalogue/controllers.ts";
-import { API_SERVICES, CONVERSIONS } from "./catalogue/groups.ts";
+import { API_SERVICES, CONVERSIONS, CONVERTED_CRDS } from "./catalogue/groups.ts";
 import { MATCHING } from "./catalogue/matching.ts";
-import { NAMESPACES } from "./catalogue/namespaces.ts";
+import { CRDS, NAMESPACES } from "./catalogue/namespaces.ts";
 import { later } from "./catalogue/parts.ts";
 import { PODS } from "./catalogue/pods.ts";
 import { STORAGE } from "./catalogue/storage.ts";
@@ -25,13 +25,18 @@ import { WEBHOOKS } from "./catalogue/webhooks.ts";
 const version = Deno.env.get("KUBEFETCH_SERVER");
 const PATIENCE_MS = 150_000;
 
-/** The situations of one wave stand side by side. Those of a later one would disturb the others. */
+const ordinary = pickCases({ ...WEBHOOKS, ...NAMESPACES, ...CONTROLLERS, ...PODS, ...STORAGE });
+const emptiesNamespace = ([name]) => name.includes("namespace");
+
+/**
+ * The situations of one wave stand side by side. Emptying a namespace reads every kind, so those
+ * get a wave to themselves, and all that removes or breaks a kind comes after it.
+ */
 const WAVES = [
-  { ...WEBHOOKS, ...NAMESPACES, ...CONTROLLERS, ...PODS, ...STORAGE },
-  CONVERSIONS,
-  API_SERVICES,
-  MATCHING,
-].map(pickCases);
+  ordinary.filter(emptiesNamespace),
+  ordinary.filter((situation) => !emptiesNamespace(situation)),
+  ...[CONVERSIONS, API_SERVICES, { ...CRDS, ...CONVERTED_CRDS }, MATCHING].map(pickCases),
+];
 
 /** Pastes a line into a shell that can reach no server but the plane's. */
 async function paste({ plane, ns }, line) {

@@ -31,7 +31,9 @@ export const CONVERSIONS = {
     const expected = [`${HELD} > ${blamed}`, `${HELD} > controller:${HOLD}`];
     await context.solve({ ...widget, apiVersion: `${crd.spec.group}/v2` }, expected);
   },
+};
 
+export const CONVERTED_CRDS = {
   "a CRD with a held object, whose conversion webhook is gone": async (context) => {
     const { api, solve } = context;
     const { crd, Widget, blamed } = await unconvertible(context);

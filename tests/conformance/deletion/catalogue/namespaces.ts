@@ -72,7 +72,9 @@ export const NAMESPACES = {
     await bindings.delete(ns);
     await freed(namespace);
   },
+};
 
+export const CRDS = {
   "a CRD that was deleted after its operator, whose delete webhook is innocent": async (
     context,
   ) => {
