@@ -87,7 +87,7 @@ Deno.test("a dead webhook is the one cause of what it refuses, and the largest c
   assertEquals(summary(await scan(10 * MINUTE, { namespace: "a" })), ["webhook: a,map-a"]);
 });
 
-Deno.test("what a namespace or a CRD contains holds it, though it has not been deleted", async () => {
+Deno.test("content and dependents hold a deletion, though they have not been deleted themselves", async () => {
   const { kube, scan } = setUp();
   const crd = crdOf();
   await kube.api(await installCrd(kube, crd)).create(draft("widget", [], { finalizers: [HOLD] }));
@@ -95,10 +95,14 @@ Deno.test("what a namespace or a CRD contains holds it, though it has not been d
   await kube.api(Namespace).create(draft("doomed"));
   await kube.api(Secret, "doomed").create(draft("secret"));
   await kube.api(Namespace).delete("doomed");
+  const owner = await kube.api(Secret).create(draft("owner"));
+  await kube.api(ConfigMap).create(draft("dependent", [owner]));
+  await kube.api(Secret).delete(owner, { propagationPolicy: "Foreground" });
   const { causes } = await scan(10 * MINUTE);
   const held = (name) =>
     causes.find(({ holds }) => names(holds).includes(name)).blocker.object.name;
   assertEquals([held("doomed"), held(crd.metadata.name)], ["secret", "widget"]);
+  assertEquals(held("owner"), "dependent");
 });
 
 Deno.test("the requests are the same however many objects and namespaces are stuck", async () => {

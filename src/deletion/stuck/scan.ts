@@ -50,8 +50,7 @@ export async function findTerminating(survey: ScanSurvey): Promise<Found> {
     else survey.keptNamespaces.add(entry.name);
   }
   const rest = await terminatingOf(survey, kinds.filter((kind) => !isContainer(kind)));
-  return {
-    items: new Map([...containers.items, ...rest.items]),
-    gaps: [...await survey.brokenGroups(), ...containers.gaps, ...rest.gaps],
-  };
+  const items = new Map([...containers.items, ...rest.items]);
+  await survey.keepDependentsOf(items);
+  return { items, gaps: [...await survey.brokenGroups(), ...containers.gaps, ...rest.gaps] };
 }

@@ -2,7 +2,7 @@ import type { Client } from "../../client/mod.ts";
 import type { DiscoveredResource } from "../../discovery/mod.ts";
 import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject, ObjectMeta } from "../../wire/types.ts";
-import { CRDS, fullName, indexBy } from "../entry.ts";
+import { CRDS, type Entry, entryOf, fullName, indexBy } from "../entry.ts";
 import { type Found, Survey } from "../survey.ts";
 import type { Unchecked } from "../types.ts";
 import { conversionWebhook } from "../webhooks.ts";
@@ -30,10 +30,12 @@ export class ScanSurvey extends Survey {
   focus: string | undefined;
   /**
    * The namespaces, and the plurals of the kinds, of which `list` keeps every object. Elsewhere it
-   * keeps only what is terminating or has an owner. Events and Deployments are the hints' source.
+   * keeps only what is terminating. Events and Deployments show where there is evidence to read.
    */
   readonly keptNamespaces: Set<string> = new Set();
   readonly keptKinds: Set<string> = new Set(["events", "deployments"]);
+  /** What was left out of a list but has an owner, which a later list may show to be terminating. */
+  readonly #owned: Entry[] = [];
   /** Each list that has been divided by namespace, with its parts. */
   readonly #parts = new Map<Found<unknown>, Map<string, [string, unknown][]>>();
 
@@ -45,10 +47,19 @@ export class ScanSurvey extends Survey {
   /** Most of a cluster can hold no deletion, and keeping it would double the scan's time. */
   protected override keeps(resource: DiscoveredResource, metadata: ObjectMeta): boolean {
     if (this.namespace) return true;
-    const { deletionTimestamp, ownerReferences, namespace } = metadata;
-    return !!deletionTimestamp || !!ownerReferences?.length ||
-      this.keptKinds.has(resource.plural) ||
-      this.keptNamespaces.has(namespace ?? "");
+    const { deletionTimestamp, ownerReferences, namespace = "" } = metadata;
+    if (deletionTimestamp || this.keptKinds.has(resource.plural)) return true;
+    if (this.keptNamespaces.has(namespace)) return true;
+    if (ownerReferences?.length) this.#owned.push(entryOf(resource, metadata));
+    return false;
+  }
+
+  /** Adds to their lists the dependents of these objects, and forgets all other owned ones. */
+  async keepDependentsOf(owners: Map<string, Entry>): Promise<void> {
+    for (const entry of this.#owned.splice(0)) {
+      if (!entry.owners.some(({ uid }) => owners.has(uid))) continue;
+      (await this.list(entry.resource)).items.set(entry.uid, entry);
+    }
   }
 
   override async list(resource: DiscoveredResource, namespace?: string): Promise<Found> {

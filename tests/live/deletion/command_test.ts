@@ -13,10 +13,10 @@ import { setUp } from "../docs/why.ts";
 
 const ROOT = new URL("../../../", import.meta.url);
 
-/** Each `$ kubefetch why` or `plan` of a page, with what is shown under it. */
+/** Each `$ kubefetch why`, `plan` or `stuck` of a page, with what is shown under it. */
 function samplesOf(page) {
   const text = Deno.readTextFileSync(new URL(page, ROOT));
-  return [...text.matchAll(/^\$ (?:npx )?kubefetch ((?:why|plan) .*)\n([^]*?)^(?=\$ |```)/gm)]
+  return [...text.matchAll(/^\$ (?:npx )?kubefetch ((?:why|plan|stuck) .*)\n([^]*?)^(?=\$ |```)/gm)]
     .map(([, args, shown]) => ({ args, shown }));
 }
 
