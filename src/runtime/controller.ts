@@ -1,91 +1,146 @@
-import { check, checkOptions, FUNCTION, POSITIVE, type Rule, SIZE } from "../base/check.ts";
-import { isRecord } from "../base/json.ts";
-import { backoff, onAbort } from "../base/time.ts";
+import { check, checkOptions, FUNCTION } from "../base/check.ts";
+import { onAbort } from "../base/time.ts";
 import type { Api } from "../client/mod.ts";
-import { keyOf } from "../wire/paths.ts";
-import { groupOf, type Resource } from "../wire/resource.ts";
-import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
 import type { KubeObject } from "../wire/types.ts";
-import { isAbortOf, reporter } from "./failures.ts";
-import { createInformer, HANDLE, INFORMER_RULES, type InformerOptions } from "./informer.ts";
-import { WorkQueue } from "./work_queue.ts";
+import { CONTROLLER_RULES, type ControllerOptions } from "./controller_options.ts";
+import { reporter } from "./failures.ts";
+import { followOwnKind, followSource, type Wiring } from "./feeds.ts";
+import { type AsRead, HANDLE, type ObjectCache } from "./informer.ts";
+import { Reconciler } from "./reconciler.ts";
+import { keyIn, type ObjectKey, ownedSource, watchedSource } from "./sources.ts";
+import type { ControllerStats } from "./stats.ts";
 
-/** What a reconcile gives: nothing, or when to run again even if nothing changes. */
-export type ReconcileResult = void | undefined | { requeueAfterMs?: number };
-
-/** An owned kind, of which only the selected objects are watched. */
-export interface OwnedKind extends Selectors {
-  /** The handle of the kind. */
-  api: Api;
+/** A running controller. */
+export interface Controller<T = KubeObject> {
+  /** Resolves when every watch has its first list, and rejects if one never will. */
+  readonly synced: Promise<void>;
+  /** Resolves when the controller has wound down. It rejects only if a first list is refused. */
+  readonly stopped: Promise<void>;
+  /** The controller's own objects. They are shared: copy one before you change it. */
+  readonly cache: ObjectCache<T>;
+  /** Asks for a reconcile of an object, if it exists. The default namespace is the handle's. */
+  enqueue(key: ObjectKey): void;
+  /** What the controller is doing, and has done. */
+  stats(): ControllerStats;
+  /** Stops the controller, as its `signal` does, and resolves when it has wound down. */
+  stop(): Promise<void>;
 }
 
-/** What {@link runController} takes. */
-export interface ControllerOptions<T> extends Omit<InformerOptions<T>, "indexes"> {
-  /** Makes the cluster match one object. It gets its own copy, and must be safe to repeat. */
-  reconcile: (
-    object: T,
-    context: { signal: AbortSignal },
-  ) => ReconcileResult | Promise<ReconcileResult>;
-  /** A change to one of these wakes the objects that its `ownerReferences` name. */
-  owns?: readonly (Api | OwnedKind)[];
-  /** How many objects are reconciled at once. The default is 8. */
-  concurrency?: number;
-  /** The longest pause after a failure. The default is five minutes. */
-  maxBackoffMs?: number;
-}
+function start<T>(verb: string, api: Api, given: unknown): Controller<T> {
+  check(`${verb}: the first argument`, api, HANDLE);
+  checkOptions(verb, given, CONTROLLER_RULES);
+  const options = given as Wiring["options"];
+  check(`${verb}: reconcile`, options.reconcile, FUNCTION);
+  const { concurrency = 8, maxBackoffMs = 300_000, reconcileTimeoutMs } = options;
+  const { name = api.resource.kind.toLowerCase(), owns = [], watches = [] } = options;
+  // All are checked before the first watch is opened.
+  const sources = [
+    ...owns.map((item) => ownedSource(verb, api, item)),
+    ...watches.map((item) => watchedSource(verb, api, item)),
+  ];
 
-const RULES: Record<string, Rule> = {
-  ...INFORMER_RULES,
-  reconcile: FUNCTION,
-  owns: ["a list of handles", Array.isArray],
-  concurrency: SIZE,
-  maxBackoffMs: POSITIVE,
-};
+  const report = reporter(options.onError);
+  const reconciler = new Reconciler({ concurrency, maxBackoffMs, reconcileTimeoutMs, report });
+  const life = new AbortController();
+  const { signal } = life;
+  const wiring = { options, reconciler, report, signal };
+  if (options.signal?.aborted) life.abort(options.signal.reason);
+  const main = followOwnKind(api, wiring);
+  const { stop: _, ...cache } = main;
+  const feeds = [main, ...sources.map((source) => followSource(source, cache, wiring))];
+  const forgetSignal = onAbort(options.signal, () => life.abort(options.signal!.reason));
 
-const DELAY: Rule = ["a number, 0 or more", (ms) => typeof ms === "number" && ms >= 0];
+  let state: ControllerStats["state"] = "starting";
+  const woundDown = new Promise<unknown>((resolve) =>
+    onAbort(signal, () => {
+      if (state !== "failed") state = "stopped";
+      forgetSignal();
+      resolve(Promise.all([reconciler.stop(signal.reason), ...feeds.map((feed) => feed.stop())]));
+    })
+  );
+  const synced = new Promise<void>((resolve, reject) => {
+    // A shared informer knows nothing of this controller's stop.
+    onAbort(signal, () => reject(signal.reason));
+    Promise.all(feeds.map((feed) => feed.synced)).then(() => {
+      if (signal.aborted) return;
+      state = "running";
+      reconciler.start();
+      resolve();
+    }, (error) => {
+      if (signal.aborted) return;
+      state = "failed";
+      life.abort(error);
+    });
+  });
+  const stopped = woundDown.then(() => {
+    if (state === "failed") throw signal.reason;
+  });
+  // Nobody need wait for either, since the informer has reported its refusal.
+  for (const promise of [synced, stopped]) promise.catch(() => {});
 
-function checkOwned(owned: Api | OwnedKind): OwnedKind {
-  const source = (isRecord(owned) && "api" in owned ? owned : { api: owned }) as OwnedKind;
-  check("runController: an item of owns", source.api, HANDLE);
-  checkOptions("runController: owns", source, { ...SELECTOR_RULES, api: HANDLE });
-  return { api: source.api, ...encodeSelectors(source) };
-}
-
-function requeueDelay(result: unknown): number | undefined {
-  // Any other value may be the chance result of an arrow function, but a misspelling is not.
-  if (!isRecord(result) || !Object.keys(result).some((key) => /^requeue/i.test(key))) return;
-  checkOptions("The result of reconcile", result, { requeueAfterMs: DELAY });
-  return result.requeueAfterMs as number | undefined;
-}
-
-/** The keys of an object's owners of this kind, in any version of it. */
-function ownerKeys(resource: Resource, child: KubeObject | undefined): string[] {
-  const namespace = resource.namespaced ? child?.metadata.namespace : undefined;
-  // By name and not by uid: a successor may be waiting for its predecessor's child to go.
-  return (child?.metadata.ownerReferences ?? [])
-    .filter(({ kind, apiVersion }) =>
-      kind === resource.kind && groupOf(apiVersion) === groupOf(resource.apiVersion)
-    )
-    .map(({ name }) => keyOf({ namespace, name }));
+  return {
+    synced,
+    stopped,
+    cache: cache as ObjectCache<T>,
+    enqueue: (key) => reconciler.wake(keyIn(api, "enqueue: the key", key), "demand"),
+    stats: () => ({ name, state, ...reconciler.stats() }),
+    async stop() {
+      life.abort();
+      await woundDown;
+    },
+  };
 }
 
 /**
- * Calls `reconcile` for each object that exists, and again whenever it changes, until `signal`
- * aborts. An object that is gone is not reconciled: use `withFinalizer` to act on a deletion.
+ * Starts to call `reconcile` for each object that exists, and again whenever it changes. An object
+ * that is gone is not reconciled: use `withFinalizer` to act on a deletion.
  *
  * Guarantees:
- * - Nothing is reconciled before every watch, the owned kinds' too, has its first list.
- * - One name has one reconcile at a time, and at most `concurrency` run in all.
- * - Every change is followed by a reconcile that sees it or a later state. Changes that come while
- *   one waits or runs are merged into a single one.
+ * - Nothing is reconciled before every watch, those of `owns` and `watches` too, has its first list.
+ * - One name has one reconcile at a time, even after a timeout. At most `concurrency` run in all,
+ *   apart from those that have timed out.
+ * - Every change that `when` passes is followed by a reconcile that sees it or a later state.
+ *   Changes that come while one waits or runs are merged into a single one.
  * - A reconcile that throws is reported and repeated, after a pause of its object's own that
- *   doubles from about 200 ms and is reset by a success. A change ends the pause.
+ *   doubles from about 200 ms and is reset by a success. A change ends the pause, unless each
+ *   failed run is followed by one, as when the reconcile writes its own error to the status.
  * - `{ requeueAfterMs }` runs it again after that long. If a change comes first, the result of that
  *   reconcile replaces it.
- * - A change to an owned object, its deletion included, wakes its owners and those it just lost.
+ * - A change to an owned or watched object, its deletion included, wakes the objects that depend on
+ *   it and those that did until then.
  * - An object that fails the schema is reported, and is not reconciled until it is valid again.
- * - On abort, no more reconciles start, the signals of the running ones abort, and the promise
- *   resolves when they have all ended. It rejects only if a first list is refused.
+ * - Timers keep running, however many reconciles there are.
+ * - On a stop, no more reconciles start, the signals of the running ones abort, and `stopped`
+ *   resolves when each has ended or timed out. An informer that was given to it is left running.
+ *
+ * @example
+ * ```ts
+ * import { ConfigMap } from "@kubefetch/client/kinds";
+ * import { connect } from "@kubefetch/client/kubeconfig";
+ * import { createController } from "@kubefetch/client/runtime";
+ *
+ * const controller = createController((await connect()).api(ConfigMap), {
+ *   reconcile: (map) => console.log(map.metadata.name, map.data),
+ * });
+ * await controller.synced;
+ * controller.enqueue({ name: "settings" });
+ * await controller.stop();
+ * ```
+ */
+export function createController<
+  T extends KubeObject,
+  Watched extends readonly unknown[] = KubeObject[],
+  IsMetadata extends boolean = false,
+>(
+  api: Api<T>,
+  options: ControllerOptions<AsRead<T, IsMetadata>, Watched> & { metadataOnly?: IsMetadata },
+): Controller<AsRead<T, IsMetadata>> {
+  return start("createController", api, options);
+}
+
+/**
+ * Runs a controller until `signal` aborts, and resolves when it has wound down. It rejects only if
+ * a first list is refused. The options and guarantees are those of {@link createController}.
  *
  * @example
  * ```ts
@@ -99,83 +154,13 @@ function ownerKeys(resource: Resource, child: KubeObject | undefined): string[] 
  * });
  * ```
  */
-export async function runController<T extends KubeObject>(
+export async function runController<
+  T extends KubeObject,
+  Watched extends readonly unknown[] = KubeObject[],
+  IsMetadata extends boolean = false,
+>(
   api: Api<T>,
-  options: ControllerOptions<T>,
+  options: ControllerOptions<AsRead<T, IsMetadata>, Watched> & { metadataOnly?: IsMetadata },
 ): Promise<void> {
-  check("runController: the first argument", api, HANDLE);
-  checkOptions("runController", options, RULES);
-  check("runController: reconcile", options.reconcile, FUNCTION);
-  const { reconcile, signal, concurrency = 8, maxBackoffMs = 300_000 } = options;
-  const owned = (options.owns ?? []).map(checkOwned);
-  const selectors = encodeSelectors(options);
-  const onError = reporter(options.onError);
-  const { onInvalid = onError } = options;
-  if (signal?.aborted) return;
-
-  // Not the informer's cache, which keeps the outdated last form of an object that turned invalid.
-  const tracked = new Map<string, { object: T; failures: number }>();
-  let ready = false;
-
-  const queue = new WorkQueue(concurrency, async (key, signal) => {
-    const state = tracked.get(key);
-    if (!state) return undefined;
-    const { object } = state;
-    try {
-      const delayMs = requeueDelay(await reconcile(structuredClone(object), { signal }));
-      state.failures = 0;
-      return delayMs;
-    } catch (error) {
-      if (!isAbortOf(signal, error)) onError(error, object);
-      return backoff(++state.failures, maxBackoffMs);
-    }
-  });
-  const wake = (key: string): void => void (ready && queue.add(key));
-  const wakeOwners = (...forms: (KubeObject | undefined)[]): void =>
-    new Set(forms.flatMap((child) => ownerKeys(api.resource, child))).forEach(wake);
-
-  const main = createInformer(api, {
-    ...selectors,
-    onError,
-    onInvalid(error, object) {
-      tracked.delete(keyOf(object.metadata));
-      return onInvalid(error, object);
-    },
-  });
-  main.subscribe(({ type, object }) => {
-    const key = keyOf(object.metadata);
-    if (type === "DELETED") tracked.delete(key);
-    else tracked.set(key, Object.assign(tracked.get(key) ?? { failures: 0 }, { object }));
-    // After a deletion too, which drops its timer.
-    wake(key);
-  });
-  const children = owned.map(({ api, ...selectors }) => {
-    const informer = createInformer(api, {
-      ...selectors,
-      onError,
-      onInvalid(error, object) {
-        wakeOwners(object);
-        return onInvalid(error, object);
-      },
-    });
-    informer.subscribe(({ object, previous }) => wakeOwners(object, previous));
-    return informer;
-  });
-
-  const informers = [main, ...children];
-  const stop = (): Promise<unknown> =>
-    Promise.all([queue.stop(signal?.reason), ...informers.map((informer) => informer.stop())]);
-  let forgetSignal!: () => void;
-  const stopped = new Promise((resolve) => forgetSignal = onAbort(signal, () => resolve(stop())));
-  try {
-    await Promise.all(informers.map(({ synced }) => synced));
-    ready = true;
-    for (const key of tracked.keys()) wake(key);
-    await stopped;
-  } catch (error) {
-    await stop();
-    if (!signal?.aborted) throw error;
-  } finally {
-    forgetSignal();
-  }
+  await start("runController", api, options).stopped;
 }

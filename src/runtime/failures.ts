@@ -3,9 +3,13 @@ import type { KubeObject } from "../wire/types.ts";
 /** Told of a failure that is survived, and of the object that it is about, if any. */
 export type OnError = (error: unknown, object?: KubeObject) => unknown;
 
+/** An object in words, such as `ConfigMap "team-a/settings"`. */
+export function titleOf({ kind, metadata: { namespace, name } }: KubeObject): string {
+  return `${kind} ${JSON.stringify([namespace, name].filter(Boolean).join("/"))}`;
+}
+
 function log(error: unknown, object?: KubeObject): void {
-  const path = [object?.metadata.namespace, object?.metadata.name].filter(Boolean).join("/");
-  const about = object ? ` ${object.kind} ${JSON.stringify(path)}:` : "";
+  const about = object ? ` ${titleOf(object)}:` : "";
   // As an argument, since the first one is a format.
   console.error("%s", `kubefetch:${about}`, error);
 }
@@ -20,8 +24,12 @@ export function contain(run: () => unknown, fail: (error: unknown) => void): voi
 }
 
 /** `onError`, made never to throw. With none, failures go to the console rather than nowhere. */
-export function reporter(onError: OnError = log): (error: unknown, object?: KubeObject) => void {
-  return (error, object) => contain(() => onError(error, object), log);
+export function reporter(onError: OnError = log): (error: unknown, about?: unknown) => void {
+  return (error, about) => {
+    // What an informer's transform has made may be no object of the cluster.
+    const object = (about as KubeObject | undefined)?.metadata ? about as KubeObject : undefined;
+    contain(() => onError(error, object), log);
+  };
 }
 
 /** Whether an error only says that the work was stopped by this signal. */

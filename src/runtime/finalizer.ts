@@ -6,6 +6,7 @@ import { hasCode, isNotFound, ResponseError } from "../wire/errors.ts";
 import { addressOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { HANDLE } from "./informer.ts";
+import { requeueDelay } from "./requeue.ts";
 
 /** What {@link withFinalizer} takes. Both functions must be safe to repeat. */
 export interface FinalizerOptions<T, Result, Cleaned = unknown> {
@@ -55,7 +56,7 @@ async function settle<T extends KubeObject>(
   const path = "/metadata/finalizers";
   for (let races = 0, known = object;; races++) {
     const { finalizers, deletionTimestamp, resourceVersion } = known.metadata;
-    if (holds(known, name) === wanted || wanted && deletionTimestamp) return known;
+    if (holds(known, name) === wanted || (wanted && deletionTimestamp)) return known;
     const others = finalizers?.filter((other) => other !== name) ?? [];
     try {
       // Unlike a resourceVersion, the test lets other fields change. A missing list equals null.
@@ -139,6 +140,8 @@ export async function withFinalizer<T extends KubeObject, Result = void, Cleaned
     const before = { ...object, metadata: structuredClone(object.metadata) };
     const cleaned = await cleanup(object);
     if (isRecord(cleaned) && cleaned.requeueAfterMs !== undefined) return cleaned as never;
+    // A misspelt one is refused, or the finalizer would come off a cleanup that has not finished.
+    requeueDelay("cleanup", cleaned);
     await settle(api, before, name, false, signal);
   }
   return undefined;

@@ -1,18 +1,30 @@
-import { check, checkOptions, FUNCTION, refuse, type Rule, TEXT } from "../base/check.ts";
+import {
+  BOOLEAN,
+  check,
+  checkOptions,
+  FUNCTION,
+  refuse,
+  type Rule,
+  SIZE,
+  TEXT,
+} from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import { backoff, onAbort, sleep } from "../base/time.ts";
 import type { Api } from "../client/mod.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
 import { keyOf } from "../wire/paths.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
-import type { KubeObject, UnknownObject } from "../wire/types.ts";
+import type { KubeObject, MetadataOnly, UnknownObject } from "../wire/types.ts";
 import { contain, type OnError, reporter } from "./failures.ts";
+import { Pacer } from "./pacer.ts";
 import { type Indexer, type InformerEvent, Store } from "./store.ts";
 
 /** What {@link createInformer} takes. */
 export interface InformerOptions<T> extends Selectors {
   /** For `byIndex`, such as `{ node: (pod) => pod.spec?.nodeName }`. */
   indexes?: Record<string, Indexer<T>>;
+  /** How many objects one request of a list asks for. The default is 500. */
+  pageSize?: number;
   /** Told of each failure of a handler, an index or the watch. The default is `console.error`. */
   onError?: OnError;
   /** Told of each object that fails the schema. The default is `onError`. */
@@ -37,23 +49,56 @@ export interface Informer<T> {
   stop(): Promise<void>;
 }
 
+/** An informer that can be read and followed, but not stopped. */
+export type ObjectCache<T> = Omit<Informer<T>, "stop">;
+
+/** A `T` as it is read with this value of `metadataOnly`. */
+export type AsRead<T extends KubeObject, IsMetadata extends boolean> = IsMetadata extends true
+  ? MetadataOnly<T>
+  : T;
+
+/** Which objects a watch reads, and how. */
+export interface Reading extends Selectors {
+  metadataOnly?: boolean;
+  pageSize?: number;
+}
+
 export const HANDLE: Rule = [
   "a handle from kube.api()",
   (api) => isRecord(api) && isRecord(api.resource) && typeof api.watch === "function",
 ];
-
-export const INFORMER_RULES: Record<string, Rule> = {
-  ...SELECTOR_RULES,
-  onError: FUNCTION,
-  onInvalid: FUNCTION,
-};
 
 const INDEXES: Rule = [
   "a record of functions",
   (value) => isRecord(value) && Object.values(value).every(FUNCTION[1]),
 ];
 
+const KEPT: Rule = [
+  "what to cache, and no promise",
+  (value) => value !== undefined && value !== null && !(value instanceof Promise),
+];
+
+export const READING_RULES: Record<string, Rule> = {
+  ...SELECTOR_RULES,
+  metadataOnly: BOOLEAN,
+  pageSize: SIZE,
+};
+
+export const INFORMER_RULES: Record<string, Rule> = {
+  ...READING_RULES,
+  indexes: INDEXES,
+  transform: FUNCTION,
+  onError: FUNCTION,
+  onInvalid: FUNCTION,
+};
+
 const MAX_RESTART_DELAY_MS = 30_000;
+
+/** Picks the options of a read. A malformed selector is refused. */
+export function readingOf(options: Reading): Reading {
+  const { metadataOnly, pageSize } = options;
+  return { ...encodeSelectors(options), metadataOnly, pageSize };
+}
 
 /**
  * Starts a cache of the objects that a handle addresses.
@@ -63,7 +108,7 @@ const MAX_RESTART_DELAY_MS = 30_000;
  *   whatever happens to the connection. A name that has a new uid is `DELETED`, then `ADDED`.
  * - A handler is called in the order of the changes, after the cache and its indexes have taken
  *   the change. It is not waited for.
- * - A handler or an index that throws is reported, and stops nothing.
+ * - A handler, an index or a `transform` that throws is reported, and stops nothing.
  * - An object that fails the schema is reported, and stops nothing. The cache keeps its last valid
  *   form, if it had one, until it is valid again or deleted.
  * - A refusal of the first list, such as a 403 or a missing CRD, rejects `synced` and ends the
@@ -83,17 +128,33 @@ const MAX_RESTART_DELAY_MS = 30_000;
  * await informer.stop();
  * ```
  */
-export function createInformer<T extends KubeObject>(
+export function createInformer<T extends KubeObject, Kept, IsMetadata extends boolean = false>(
   api: Api<T>,
-  options: InformerOptions<T> = {},
+  options: InformerOptions<Kept> & {
+    metadataOnly?: IsMetadata;
+    transform: (object: AsRead<T, IsMetadata>) => Kept;
+  },
+): Informer<Kept>;
+/** Starts a cache of whole objects or, with `metadataOnly`, of their metadata. */
+export function createInformer<T extends KubeObject, IsMetadata extends boolean = false>(
+  api: Api<T>,
+  options?: InformerOptions<AsRead<T, IsMetadata>> & {
+    metadataOnly?: IsMetadata;
+    transform?: undefined;
+  },
+): Informer<AsRead<T, IsMetadata>>;
+export function createInformer<T>(
+  api: Api,
+  options: InformerOptions<T> & Reading & { transform?: (object: KubeObject) => T } = {},
 ): Informer<T> {
   check("createInformer: the first argument", api, HANDLE);
-  checkOptions("createInformer", options, { ...INFORMER_RULES, indexes: INDEXES });
-  const selectors = encodeSelectors(options);
+  checkOptions("createInformer", options, INFORMER_RULES);
+  const reading = readingOf(options);
   const report = reporter(options.onError);
-  const { indexes = {}, onInvalid = report } = options;
+  const { indexes = {}, transform, onInvalid = report } = options;
   const store = new Store(indexes, report);
   const listeners = new Set<(event: InformerEvent<T>) => void>();
+  const pacer = new Pacer();
   const controller = new AbortController();
   const { signal } = controller;
 
@@ -102,11 +163,24 @@ export function createInformer<T extends KubeObject>(
     if (event) { for (const listener of [...listeners]) listener(event); }
   }
 
+  function put(key: string, object: KubeObject): InformerEvent<T> | undefined {
+    // Copied first, since `transform` may change its argument.
+    const { uid, resourceVersion } = object.metadata;
+    try {
+      const kept = transform ? transform(object) : object as T;
+      check("The result of transform", kept, KEPT);
+      return store.put(key, { uid, resourceVersion }, kept);
+    } catch (error) {
+      report(error, object);
+      return undefined;
+    }
+  }
+
   /** Follows one watch. After an earlier one, its first list is compared with the cache. */
   async function follow(onSync: () => void): Promise<void> {
     const unlisted = new Set(store.keys());
     const events = api.watch({
-      ...selectors,
+      ...reading,
       signal,
       onInvalid: (error, object) => contain(() => onInvalid(error, object), report),
       // An expired version is routine.
@@ -121,7 +195,9 @@ export function createInformer<T extends KubeObject>(
       const key = keyOf(object.metadata);
       unlisted.delete(key);
       if (store.isTaken(key, object.metadata.uid)) emit(store.remove(key));
-      emit(type === "DELETED" ? store.remove(key, object) : store.put(key, object));
+      if (type !== "DELETED") emit(put(key, object));
+      else emit(store.remove(key, transform ? undefined : object as T));
+      await pacer.turn();
     }
   }
 
@@ -147,6 +223,7 @@ export function createInformer<T extends KubeObject>(
   const synced = new Promise<void>((resolve, reject) => {
     ended = run(resolve).catch((error) => {
       forgetSignal();
+      pacer.end();
       reject(error);
       // Also reported, since nobody may be waiting for `synced`.
       if (!signal.aborted) report(error);

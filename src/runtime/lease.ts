@@ -112,7 +112,7 @@ export class LeaseLock {
       );
       return sentAt;
     } catch (error) {
-      if (hasCode(error, 409) || lease && hasCode(error, 404)) return undefined;
+      if (hasCode(error, 409) || (lease && hasCode(error, 404))) return undefined;
       throw error;
     }
   }

@@ -1,6 +1,6 @@
 import { check, oneOf, refuse, type Rule } from "../base/check.ts";
 import type { WatchEvent } from "../client/mod.ts";
-import type { KubeObject } from "../wire/types.ts";
+import type { ObjectMeta } from "../wire/types.ts";
 
 /** A change to an informer's cache. */
 export interface InformerEvent<T> extends WatchEvent<T> {
@@ -22,7 +22,7 @@ interface Entry<T> {
 const VALUE: Rule = ["a string", (value) => typeof value === "string"];
 
 /** Objects by key and by index. */
-export class Store<T extends KubeObject> {
+export class Store<T> {
   #entries = new Map<string, Entry<T>>();
   #indexes = new Map<string, { indexer: Indexer<T>; keys: Map<string, Set<string>> }>();
   #onError: (error: unknown, object: T) => void;
@@ -58,9 +58,12 @@ export class Store<T extends KubeObject> {
     return (this.#entries.get(key)?.uid ?? uid) !== uid;
   }
 
-  /** Stores an object, and gives the change, if it is one. */
-  put(key: string, object: T): InformerEvent<T> | undefined {
-    const { uid, resourceVersion: version } = object.metadata;
+  /** Stores what is kept of the object with this metadata, and gives the change, if it is one. */
+  put(
+    key: string,
+    { uid, resourceVersion: version }: Pick<ObjectMeta, "uid" | "resourceVersion">,
+    object: T,
+  ): InformerEvent<T> | undefined {
     const old = this.#entries.get(key);
     if (version && old?.version === version) return undefined;
     if (old) this.#unfile(key, old);

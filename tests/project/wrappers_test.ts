@@ -47,6 +47,10 @@ const CALLS = {
     call(kube.api(ConfigMap), { onError: nothing, signal }).synced,
   "runController": (call, kube, signal) =>
     call(kube.api(ConfigMap), { reconcile: nothing, onError: nothing, signal }),
+  "createController": (call, kube, signal) =>
+    call(kube.api(ConfigMap), { reconcile: nothing, onError: nothing, signal }).stopped,
+  "createRecorder": (call, kube, signal) =>
+    call(kube, { component: "a", onError: nothing, signal }).normal(MAP, "Seen", ""),
   "withFinalizer": (call, kube, signal) =>
     call(kube.api(ConfigMap), MAP, "example.com/a", { apply: nothing, cleanup: nothing, signal }),
   "runAsLeader": (call, kube, signal) =>
@@ -54,7 +58,15 @@ const CALLS = {
 };
 
 /** The functions that are given no client. */
-const PURE = ["parseManifests", "readinessOf"];
+const PURE = [
+  "admissionHandler",
+  "controllerRef",
+  "generationChanged",
+  "setCondition",
+  "statusHandler",
+  "parseManifests",
+  "readinessOf",
+];
 
 /** Both ways keep whatever the original has hidden on it. */
 const WRAPS = {

@@ -5,7 +5,7 @@ import { sleep } from "../../src/base/time.ts";
 import { ConfigMap, Secret } from "../../src/kinds/mod.ts";
 import { runController } from "../../src/runtime/mod.ts";
 import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
-import { Counter, counter, launch, untilAborted } from "./helpers.ts";
+import { Counter, counter, launch, seed, untilAborted } from "./helpers.ts";
 
 /** Runs a controller that notes in `runs` when each reconcile began, and with what. */
 function control(api, reconcile, options) {
@@ -23,11 +23,6 @@ function control(api, reconcile, options) {
   );
   const times = (name) => runs.filter((run) => run.name === name).map(({ at }) => at);
   return Object.assign(task, { runs, errors, times });
-}
-
-async function seed(kube, names) {
-  for (const name of names) await kube.api(ConfigMap).create(counter(name));
-  return kube.api(ConfigMap);
 }
 
 timedTest("a burst during a reconcile is merged into one more", async ({ kube, clock }) => {

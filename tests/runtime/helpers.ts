@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
 import { defineResource } from "../../mod.ts";
 import { onAbort } from "../../src/base/time.ts";
+import { ConfigMap } from "../../src/kinds/mod.ts";
+import { createController } from "../../src/runtime/mod.ts";
 
 /** A ConfigMap that fails its schema unless `data.n` is digits. */
 export const Counter = defineResource({
@@ -43,3 +45,30 @@ export function launch(run) {
 
 export const refusal = (code) =>
   Response.json({ apiVersion: "v1", kind: "Status", status: "Failure", code }, { status: code });
+
+/** Creates a ConfigMap for each name, and gives their handle. */
+export async function seed(kube, names) {
+  for (const name of names) await kube.api(ConfigMap).create(counter(name));
+  return kube.api(ConfigMap);
+}
+
+/** Starts a controller that notes its `errors`, and in `runs` when each reconcile began. */
+export function observed(api, { reconcile = () => {}, ...options } = {}) {
+  const [runs, errors] = [[], []];
+  const controller = createController(api, {
+    onError: (error) => errors.push(error),
+    reconcile(object, context) {
+      runs.push({ at: performance.now(), name: object.metadata.name });
+      return reconcile(object, context);
+    },
+    ...options,
+  });
+  return {
+    ...controller,
+    runs,
+    errors,
+    /** The names that were reconciled since the last call. */
+    take: () => runs.splice(0).map(({ name }) => name).sort().join(""),
+    [Symbol.asyncDispose]: controller.stop,
+  };
+}

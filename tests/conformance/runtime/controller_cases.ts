@@ -1,7 +1,7 @@
 import { assertEquals, assertRejects } from "@std/assert";
 import { ApiError, defineResource } from "../../../mod.ts";
 import { ConfigMap, Namespace, Secret } from "../../../src/kinds/mod.ts";
-import { runController } from "../../../src/runtime/mod.ts";
+import { runController, withFinalizer } from "../../../src/runtime/mod.ts";
 import { Counter, counter, launch, refTo } from "../../runtime/helpers.ts";
 import { eventually } from "../../support/context.ts";
 
@@ -73,6 +73,49 @@ export const CONTROLLER_CASES = {
     assertEquals(reported, ["bad"]);
     await maps.patch("bad", { data: { n: "1" } });
     await controller.expect("bad");
+  },
+
+  async "a watched object wakes those that an index finds for it"({ api }) {
+    const [maps, secrets] = [api(ConfigMap), api(Secret)];
+    for (const [name, n] of [["a", 1], ["b", 1], ["c", 2]]) await maps.create(counter(name, n));
+    await using controller = control(maps, {
+      indexes: { secret: (map) => `s${map.data.n}` },
+      watches: [{
+        api: secrets,
+        metadataOnly: true,
+        map: ({ metadata }, cache) =>
+          cache.byIndex("secret", metadata.name).map((map) => map.metadata),
+      }],
+    });
+    await controller.expect("a", "b", "c");
+    await secrets.create({ metadata: { name: "s1" } });
+    await controller.expect("a", "b");
+    await secrets.patch("s1", { data: { key: btoa("new") } });
+    await controller.expect("a", "b");
+    await secrets.create({ metadata: { name: "s2" } });
+    await controller.expect("c");
+  },
+
+  async "finalizeInvalid finishes the deletion of an object that fails the schema"({ api }) {
+    const [maps, counters, cleaned] = [api(ConfigMap), api(Counter), new Set()];
+    const finalizers = ["example.com/mine"];
+    await maps.create(counter("born-bad", "x", { finalizers }));
+    await maps.create(counter("turns-bad", 1, { finalizers }));
+    await maps.delete("born-bad");
+    await using controller = control(counters, {
+      onInvalid() {},
+      finalizeInvalid: (object) =>
+        withFinalizer(counters, object, finalizers[0], {
+          apply() {},
+          cleanup: ({ metadata }) => cleaned.add(metadata.name),
+        }),
+    });
+    await controller.expect("turns-bad");
+    await maps.patch("turns-bad", { data: { n: "x" } });
+    await maps.delete("turns-bad", { wait: true });
+    await maps.waitUntilGone("born-bad");
+    assertEquals([...cleaned].sort(), ["born-bad", "turns-bad"]);
+    await controller.expect();
   },
 
   async "a controller whose owned kind is not served rejects, and reconciles nothing"({ api }) {

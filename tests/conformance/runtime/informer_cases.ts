@@ -73,6 +73,38 @@ export const INFORMER_CASES = {
     assertEquals(informer.events, ["ADDED turns-bad", "ADDED born-bad", "DELETED turns-bad"]);
   },
 
+  async "an informer reads metadata alone, in small pages, and caches what transform gives"(
+    { clientWith, options },
+  ) {
+    const limits = [];
+    const fetch = (
+      url,
+      init,
+    ) => (limits.push(new URL(url).searchParams.get("limit")), options.fetch(url, init));
+    const maps = clientWith({ fetch }).api(Counter);
+    for (const name of "abc") await maps.create(counter(name));
+    await using informer = inform(maps, {
+      metadataOnly: true,
+      pageSize: 2,
+      transform: (map) => ({
+        metadata: { name: map.metadata.name },
+        keys: Object.keys(map).sort(),
+      }),
+      indexes: { key: ({ keys }) => keys },
+    });
+    await informer.synced;
+    assertEquals(limits.filter(Boolean), ["2", "2"]);
+    assertEquals(informer.get("a"), {
+      metadata: { name: "a" },
+      keys: ["apiVersion", "kind", "metadata"],
+    });
+    await maps.patch("a", { data: { n: "1" } });
+    await maps.delete("b");
+    await eventually(() => informer.events.length === 5);
+    assertEquals(informer.events.slice(3), ["MODIFIED a", "DELETED b"]);
+    assertEquals([namesOf(informer.byIndex("key", "kind")), informer.errors], [["a", "c"], []]);
+  },
+
   async "an informer of a missing CRD rejects its first sync, and reports it"({ api }) {
     const missing = { apiVersion: "no.example.com/v1", kind: "No", plural: "nos" };
     await using informer = inform(api(defineResource({ ...missing, namespaced: true })));

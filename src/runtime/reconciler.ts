@@ -1,0 +1,166 @@
+import { brand, KubeError } from "../base/errors.ts";
+import { after } from "../base/time.ts";
+import type { KubeObject } from "../wire/types.ts";
+import { isAbortOf, titleOf } from "./failures.ts";
+import { requeueDelay } from "./requeue.ts";
+import { type Cause, Retries } from "./retries.ts";
+import { type ControllerStats, Durations, RECONCILE_BOUNDS } from "./stats.ts";
+import { STARVED_MS, type Turn, WorkQueue } from "./work_queue.ts";
+
+/** A reconcile ran for longer than `reconcileTimeoutMs`. It is also the reason of its signal. */
+export class ReconcileTimeoutError extends KubeError {
+  static {
+    brand(this, "ReconcileTimeoutError");
+  }
+}
+
+/** What is run for an object. */
+export type Step = (object: KubeObject, context: { signal: AbortSignal }) => unknown;
+
+interface Settings {
+  concurrency: number;
+  maxBackoffMs: number;
+  reconcileTimeoutMs: number | undefined;
+  report: (error: unknown, object?: KubeObject) => void;
+}
+
+interface Tracked {
+  object: KubeObject;
+  step: Step;
+  /** Set while its latest run has failed. */
+  retries?: Retries;
+  /** Set while it runs: what has woken it meanwhile. */
+  causes?: Set<Cause>;
+}
+
+/** The latest form of each object, and the runs of its step: when they start, and what follows. */
+export class Reconciler {
+  #tracked = new Map<string, Tracked>();
+  #reconciles = { success: 0, error: 0, requeueAfter: 0 };
+  #timeouts = 0;
+  #durations = new Durations(RECONCILE_BOUNDS);
+  #queue: WorkQueue;
+  #settings: Settings;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+    this.#queue = new WorkQueue(
+      settings.concurrency,
+      (key, turn) => this.#work(key, turn),
+      (busy, waiting) => this.#reportStarved(busy, waiting),
+    );
+  }
+
+  get isStarted(): boolean {
+    return this.#queue.isStarted;
+  }
+
+  start(): void {
+    this.#queue.start();
+  }
+
+  stop(reason: unknown): Promise<void> {
+    return this.#queue.stop(reason);
+  }
+
+  /** The object that is tracked under this key for this step, if any. */
+  get(key: string, step: Step): KubeObject | undefined {
+    const state = this.#tracked.get(key);
+    return state?.step === step ? state.object : undefined;
+  }
+
+  /** Notes an object's latest form. It does not wake it. */
+  track(key: string, object: KubeObject, step: Step): void {
+    const state = this.#tracked.get(key);
+    if (state) Object.assign(state, { object, step });
+    else this.#tracked.set(key, { object, step });
+  }
+
+  forget(key: string): void {
+    this.#tracked.delete(key);
+    this.#queue.forget(key);
+  }
+
+  /** Asks for a run, if the object is tracked. */
+  wake(key: string, cause: Cause): void {
+    const state = this.#tracked.get(key);
+    if (!state) return;
+    // How soon depends on whether the present run fails.
+    if (state.causes) return void state.causes.add(cause);
+    const delayMs = state.retries?.delayFor(cause);
+    if (delayMs) this.#queue.addAfter(key, delayMs);
+    else this.#queue.add(key);
+  }
+
+  stats(): Omit<ControllerStats, "name" | "state"> {
+    return {
+      objects: this.#tracked.size,
+      concurrency: this.#settings.concurrency,
+      reconciles: { ...this.#reconciles },
+      retries: this.#reconciles.error + this.#reconciles.requeueAfter,
+      timeouts: this.#timeouts,
+      reconcileSeconds: this.#durations.read(),
+      ...this.#queue.stats(),
+    };
+  }
+
+  async #work(key: string, turn: Turn): Promise<void> {
+    const state = this.#tracked.get(key);
+    if (!state) return;
+    const causes = state.causes = new Set<Cause>();
+    const outcome = await this.#attempt(state, turn);
+    state.causes = undefined;
+    // It was deleted meanwhile. A successor starts afresh.
+    if (this.#tracked.get(key) !== state) return;
+    if (outcome) state.retries = undefined;
+    else state.retries ??= new Retries(this.#settings.maxBackoffMs);
+    const delayMs = outcome ? outcome.delayMs : state.retries!.fail();
+    for (const cause of causes) this.wake(key, cause);
+    if (delayMs !== undefined) this.#queue.addAfter(key, delayMs);
+  }
+
+  /** Runs the step once, and counts it. It gives nothing if that failed. */
+  async #attempt({ object, step }: Tracked, turn: Turn): Promise<{ delayMs?: number } | undefined> {
+    const { reconcileTimeoutMs: limitMs, report } = this.#settings;
+    const { signal } = turn;
+    const began = performance.now();
+    let timedOut = false;
+    const cancelTimeout = limitMs === undefined ? undefined : after(limitMs, () => {
+      const message = `The reconcile of ${titleOf(object)} has not ended after ${limitMs} ms`;
+      const error = new ReconcileTimeoutError(message);
+      timedOut = true;
+      this.#timeouts++;
+      this.#reconciles.error++;
+      report(error, object);
+      turn.abandon(error);
+    });
+    try {
+      const delayMs = requeueDelay("reconcile", await step(structuredClone(object), { signal }));
+      // One that ends quietly on its signal has still not done its work.
+      if (timedOut) return undefined;
+      this.#reconciles[delayMs === undefined ? "success" : "requeueAfter"]++;
+      return { delayMs };
+    } catch (error) {
+      if (isAbortOf(signal, error)) return undefined;
+      if (!timedOut) this.#reconciles.error++;
+      report(error, object);
+      return undefined;
+    } finally {
+      cancelTimeout?.();
+      this.#durations.addSince(began);
+    }
+  }
+
+  #reportStarved(busy: string[], waiting: number): void {
+    const objects = busy.flatMap((key) => this.#tracked.get(key)?.object ?? []);
+    this.#settings.report(
+      new KubeError(
+        `No reconcile has ended for ${STARVED_MS / 1000} s, and ${waiting} more cannot start. ` +
+          `Among those that run: ${
+            objects.slice(0, 3).map(titleOf).join(", ") || "deleted objects"
+          }. ` +
+          "Set reconcileTimeoutMs, or raise concurrency",
+      ),
+    );
+  }
+}

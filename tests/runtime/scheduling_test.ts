@@ -1,0 +1,209 @@
+// When a controller's reconciles run: after failures, under load, and when they hang.
+import { assert, assertEquals, assertInstanceOf, assertMatch, fail } from "@std/assert";
+import { createClient } from "../../mod.ts";
+import { sleep } from "../../src/base/time.ts";
+import { ConfigMap, Namespace, Secret } from "../../src/kinds/mod.ts";
+import { controllerRef, createInformer, ReconcileTimeoutError } from "../../src/runtime/mod.ts";
+import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
+import { counter, observed, seed, untilAborted } from "./helpers.ts";
+
+const OWN_WRITES = {
+  "its status": (kube, { metadata: { name } }, message) =>
+    kube.api(Namespace).patch(name, {
+      status: { conditions: [{ type: "Ready", status: "False", message }] },
+    }, { subresource: "status" }),
+  "an annotation": (kube, object, message) =>
+    kube.api(Namespace).patch(object, { metadata: { annotations: { message } } }),
+  "a child": (kube, object, message) =>
+    kube.api(Secret).apply({
+      metadata: { name: "a", annotations: { message }, ownerReferences: [controllerRef(object)] },
+    }, { fieldManager: "test" }),
+};
+
+for (const [place, write] of Object.entries(OWN_WRITES)) {
+  Deno.test(`a reconcile that writes its error to ${place} and throws still backs off`, async () => {
+    // The write may come back through the watch before the throw, or after it.
+    for (const lagMs of [0, 50]) {
+      await inVirtualTime(async ({ kube, clock }) => {
+        await using controller = observed(kube.api(Namespace), {
+          fieldSelector: "metadata.name=default",
+          owns: [kube.api(Secret)],
+          async reconcile(object) {
+            if (controller.runs.length > 20) return;
+            const send = () => write(kube, object, `try ${controller.runs.length}`);
+            if (lagMs) setTimeout(send, lagMs);
+            else await send().then(() => sleep(1));
+            fail("no");
+          },
+        });
+        await clock.advance(30_000);
+        const times = controller.runs.map(({ at }) => at);
+        assert(times.length > 6, `${times}`);
+        times.slice(1).forEach((at, n) => assert(at - times[n] >= 100 * 2 ** n, `${times}`));
+      });
+    }
+  });
+}
+
+timedTest("one that writes its error to its own data backs off too", async ({ kube, clock }) => {
+  const maps = await seed(kube, "a");
+  await using controller = observed(maps, {
+    reconcile: ({ data }) =>
+      data.n > 50 || maps.replace(counter("a", +data.n + 1)).then(() => fail("no")),
+  });
+  await clock.advance(3000);
+  assert(controller.runs.length <= 6, `${controller.runs.length} runs`);
+});
+
+timedTest("an edit, an enqueue or a deletion ends even such a pause at once", async (world) => {
+  const { kube, clock } = world;
+  const maps = kube.api(ConfigMap);
+  await maps.create(counter("a", 0, { finalizers: ["example.com/hold"] }));
+  let tries = 0;
+  await using controller = observed(maps, {
+    async reconcile() {
+      await maps.patch("a", { metadata: { annotations: { tries: `${++tries}` } } });
+      fail("no");
+    },
+  });
+  await clock.advance(60_000);
+  const demands = [
+    () => controller.enqueue({ name: "a" }),
+    () => maps.patch("a", { data: { n: "1" } }),
+    () => controller.enqueue({ name: "a" }),
+    () => maps.delete("a"),
+  ];
+  for (const demand of demands) {
+    controller.take();
+    await demand();
+    await clock.advance();
+    assertEquals(controller.take(), "a");
+  }
+});
+
+timedTest("a change from outside, just after a failure, cuts a long pause short", async (world) => {
+  const { kube, clock } = world;
+  const maps = await seed(kube, "a");
+  await using controller = observed(maps, { reconcile: () => fail("no") });
+  await clock.advance(600_000);
+  controller.enqueue({ name: "a" });
+  await clock.advance(10);
+  controller.take();
+  await maps.patch("a", { metadata: { labels: { a: "b" } } });
+  await clock.advance(200);
+  assertEquals(controller.take(), "a");
+});
+
+timedTest("a requeue that is overdue runs at once", async ({ kube, clock }) => {
+  const delays = [-5, -Infinity, -0.5];
+  await using controller = observed(await seed(kube, "a"), {
+    reconcile: () => ({ requeueAfterMs: delays.pop() }),
+  });
+  await clock.advance();
+  assertEquals([controller.take(), controller.errors], ["aaaa", []]);
+});
+
+/** The most that `count()` rises between two turns of the timers, until it reaches `end`. */
+async function longestStretch(count, end) {
+  let longest = 0;
+  for (let seen = 0; seen < end; seen = count()) {
+    await sleep(0);
+    longest = Math.max(longest, count() - seen);
+  }
+  return longest;
+}
+
+timedTest("timers run while a long list is cached and reconciled with no I/O", async (world) => {
+  const items = Array.from(
+    { length: 5000 },
+    (_, n) => counter(`m${n}`, n, { namespace: "default", uid: `${n}` }),
+  );
+  const list = {
+    apiVersion: "v1",
+    kind: "ConfigMapList",
+    metadata: { resourceVersion: "1" },
+    items,
+  };
+  const fetch = (url) =>
+    url.includes("watch=") ? new Promise(() => {}) : Promise.resolve(Response.json(list));
+  const maps = createClient({ server: world.fake.server, fetch }).api(ConfigMap);
+
+  const informer = createInformer(maps);
+  assert(await world.clock.finish(longestStretch(() => informer.list().length, 5000)) <= 1100);
+  await informer.stop();
+  await using controller = observed(maps);
+  assert(await world.clock.finish(longestStretch(() => controller.runs.length, 5000)) <= 1100);
+});
+
+timedTest("timers run while a reconcile keeps waking itself", async ({ kube, clock }) => {
+  const maps = await seed(kube, "a");
+  await using controller = observed(maps, {
+    reconcile: ({ data }) => data.n > 1500 || maps.replace(counter("a", +data.n + 1)),
+  });
+  assert(await clock.finish(longestStretch(() => controller.runs.length, 1500)) <= 1100);
+});
+
+timedTest("reconciles that hold every worker are reported once, and not aborted", async (world) => {
+  await using controller = observed(await seed(world.kube, "abcdefghij"), {
+    reconcile: (_, { signal }) => untilAborted(signal),
+  });
+  await world.clock.advance(59_000);
+  assertEquals(controller.errors, []);
+  await world.clock.advance(140_000);
+  assertEquals([controller.take(), controller.errors.length], ["abcdefgh", 1]);
+  assertMatch(controller.errors[0].message, /2 more .*ConfigMap "default\/a".*reconcileTimeoutMs/);
+});
+
+timedTest("a long queue that moves is not reported", async ({ kube, clock }) => {
+  await using controller = observed(await seed(kube, "abcd"), {
+    concurrency: 1,
+    reconcile: (_, { signal }) => sleep(50_000, signal),
+  });
+  await clock.advance(200_000);
+  assertEquals([controller.take(), controller.errors], ["abcd", []]);
+});
+
+timedTest("a reconcile that times out is aborted, reported once and retried", async (world) => {
+  const endings = [(signal) => sleep(5000, signal), untilAborted, () => {}];
+  await using controller = observed(await seed(world.kube, "a"), {
+    reconcileTimeoutMs: 1000,
+    reconcile: (_, { signal }) => endings.shift()(signal),
+  });
+  await world.clock.advance(10_000);
+  assertEquals([controller.take(), controller.errors.length], ["aaa", 2]);
+  assertInstanceOf(controller.errors[0], ReconcileTimeoutError);
+  const { timeouts, reconciles } = controller.stats();
+  assertEquals([timeouts, reconciles], [2, { success: 1, error: 2, requeueAfter: 0 }]);
+});
+
+timedTest("one that ignores its timeout frees its worker, but not its object", async (world) => {
+  const { kube, clock } = world;
+  const maps = await seed(kube, "ab");
+  const hung = Promise.withResolvers();
+  await using controller = observed(maps, {
+    concurrency: 1,
+    reconcileTimeoutMs: 1000,
+    reconcile: ({ metadata }) => metadata.name === "a" && hung.promise,
+  });
+  await clock.advance(1000);
+  assertEquals(controller.take(), "ab");
+  await maps.replace(counter("a", 1));
+  controller.enqueue({ name: "a" });
+  await maps.delete("a");
+  await maps.create(counter("a"));
+  await clock.advance(100_000);
+  assertEquals([controller.take(), controller.stats().longestRunningSeconds], ["", 101]);
+  hung.resolve();
+  await clock.advance();
+  assertEquals(controller.take(), "a");
+});
+
+timedTest("a stop waits for a hung reconcile only until its timeout", async ({ kube, clock }) => {
+  const controller = observed(await seed(kube, "a"), {
+    reconcileTimeoutMs: 1000,
+    reconcile: () => new Promise(() => {}),
+  });
+  await clock.advance(10);
+  await clock.finish(controller.stop());
+  assertEquals([performance.now(), clock.pending()], [1000, 0]);
+});
