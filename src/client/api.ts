@@ -29,14 +29,34 @@ import type { ApplyOptions, CreateOptions, ReplaceOptions } from "./write.ts";
 export type AtSubresource<T, Name> = [Name] extends ["scale"] ? Scale : T;
 
 /** What `create` sends to a subresource. Its name is that of the object that has the subresource. */
-export type SubresourceDraft<Name> =
-  & { apiVersion?: string; kind?: string; metadata: DraftMeta & { name: string } }
-  & (Name extends "token" ? { spec?: ServiceAccountToken["spec"] } : Record<string, unknown>);
+export interface SubresourceDraft {
+  apiVersion?: string;
+  kind?: string;
+  metadata: DraftMeta & { name: string };
+}
 
-/** What a subresource answers to `create`. */
-export type SubresourceAnswer<Name> = Name extends "token" ? ServiceAccountToken
-  : Name extends "binding" | "eviction" ? Status
-  : Status | UnknownObject;
+/**
+ * What `create` takes and gives, by the name of the subresource. Unlike overloads or a conditional
+ * type, a table lets a function from `Draft<T>` to `T` serve as `create` in a wrapper or a mock.
+ */
+export type Creations<T extends KubeObject> =
+  & { [none: string]: { takes: Draft<T>; gives: T } }
+  & {
+    [name: Lowercase<string>]: {
+      takes: SubresourceDraft & Record<string, unknown>;
+      gives: Status | UnknownObject;
+    };
+  }
+  & Record<"binding" | "eviction", {
+    takes: SubresourceDraft & Record<string, unknown>;
+    gives: Status;
+  }>
+  & {
+    token: {
+      takes: SubresourceDraft & { spec?: ServiceAccountToken["spec"] };
+      gives: ServiceAccountToken;
+    };
+  };
 
 /** The verbs of one resource: in one namespace, across all of them, or of the cluster. */
 export interface Api<T extends KubeObject = KubeObject> {
@@ -133,10 +153,10 @@ export interface Api<T extends KubeObject = KubeObject> {
    * await maps.create({ metadata: { name: "settings" }, data: { mode: "fast" } });
    * ```
    */
-  create<Name extends string | undefined = undefined>(
-    object: [Name] extends [string] ? SubresourceDraft<Name> : Draft<T>,
+  create<Name extends string = string>(
+    object: Creations<T>[Name]["takes"],
     options?: CreateOptions & { subresource?: Name },
-  ): Promise<[Name] extends [string] ? SubresourceAnswer<Name> : T>;
+  ): Promise<Creations<T>[Name]["gives"]>;
 
   /**
    * Overwrites an object, provided that its resourceVersion, if it has one, is still current.

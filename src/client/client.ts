@@ -30,6 +30,7 @@ export interface Client {
   /** The largest answer that is read. A client written by hand may leave it out. */
   readonly maxResponseBytes?: number;
 
+  // The overloads all have the same type parameters, or a wrapper's `api` would get no types.
   /**
    * A handle on a resource: in the client's namespace, or of the cluster.
    *
@@ -43,14 +44,19 @@ export interface Client {
    * const everywhere = kube.api(Pod, { allNamespaces: true });
    * ```
    */
-  api<T extends KubeObject>(resource: Resource<T>): Api<T>;
+  api<T extends KubeObject, _Name extends string | undefined = NamespaceName>(
+    resource: Resource<T>,
+  ): Api<T>;
   /** A handle on a resource in the namespace of another object: `pod.metadata.namespace`. */
   api<T extends KubeObject, Name extends string | undefined = NamespaceName>(
     resource: Resource<T>,
     namespace: Name & NamespaceOfObject<Name>,
   ): Api<T>;
   /** A handle on a resource in one namespace, or across all of them. */
-  api<T extends KubeObject>(resource: Resource<T>, where: string | { allNamespaces: true }): Api<T>;
+  api<T extends KubeObject, _Name extends string | undefined = NamespaceName>(
+    resource: Resource<T>,
+    where: string | { allNamespaces: true },
+  ): Api<T>;
 
   /**
    * Sends a request to any other path, with the same credentials and errors.

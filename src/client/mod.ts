@@ -1,4 +1,4 @@
-export type { Api, AtSubresource, SubresourceAnswer, SubresourceDraft } from "./api.ts";
+export type { Api, AtSubresource, Creations, SubresourceDraft } from "./api.ts";
 export { type Client, createClient, type NamespaceOfObject } from "./client.ts";
 export type { ClientOptions, FieldValidation } from "./config.ts";
 export type { DeleteOptions, DeleteReceipt, DeleteResult } from "./delete.ts";

@@ -18,6 +18,7 @@ import {
   type Scale,
   type Status,
   statusSchema,
+  type UnknownObject,
 } from "../../mod.ts";
 import { createFakeCluster } from "../../src/fake/mod.ts";
 import {
@@ -172,6 +173,9 @@ is<string>()(
 );
 is<Status>()(
   await kube.api(Pod).create({ metadata: { name: "a" }, target: {} }, { subresource: "binding" }),
+);
+is<Status | UnknownObject>()(
+  await kube.api(Widget).create({ metadata: { name: "a" }, fast: true }, { subresource: "start" }),
 );
 is<Scale>()(
   await apps.apply({ spec: { replicas: 1 } }, { fieldManager: "a", subresource: "scale" }),

@@ -14,6 +14,11 @@ Deno.test("the public types narrow, and refuse what they should", async () => {
   assert(success, errors);
 });
 
+Deno.test("a wrapper, a mock and a client written by hand need no cast", async () => {
+  const { success, errors } = await check("wrappers.ts");
+  assert(success, errors);
+});
+
 Deno.test("a misspelt field gets a short error that names it", async () => {
   const [first] = (await check("misspelt.ts")).errors.split("\napps.apply");
   assertMatch(first, /^TS\d+ .*'replica' does not exist.*'replicas'/);
