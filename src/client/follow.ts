@@ -35,7 +35,7 @@ interface VersionState {
 
 type State = ListingState | VersionState;
 
-/** A whole list, or the events that came in one chunk. */
+/** A whole list, or the events that came in one chunk: none as a connection opens. */
 export type Batch = List<KubeObject> | Change[];
 
 /** What the states share. */
@@ -99,13 +99,17 @@ async function* watch(run: Run, state: VersionState): AsyncGenerator<Batch, Stat
     throw error;
   }
   if (Date.now() < healthyAt) throw networkError(sent, "the watch ended at once");
-  failures.clear();
+  // The failures still count, or a verification that keeps failing would meet no backoff or end.
   if (isResuming) return { ...state, name: "verifying" };
+  failures.clear();
   return { ...state, name: hasSpoken ? "watching" : "resuming" };
 }
 
 async function verify(run: Run, { version, wasDown }: VersionState): Promise<State> {
-  if (wasDown && run.mayList) return startListing(run);
+  if (wasDown && run.mayList) {
+    run.failures.clear();
+    return startListing(run);
+  }
   const { handle: { config, scope }, listing } = run;
   const atLeast = { resourceVersion: version, resourceVersionMatch: "NotOlderThan" };
   const query = { ...listing.query, ...atLeast, limit: 1 };
@@ -113,6 +117,7 @@ async function verify(run: Run, { version, wasDown }: VersionState): Promise<Sta
     // The watch may still work for a user who may not list, or on a server that cannot tell.
     if (isTransient(error) || hasCode(error, 429)) throw error;
   });
+  run.failures.clear();
   return { name: "watching", version };
 }
 

@@ -1,5 +1,4 @@
 import { checkOptions, FUNCTION, TEXT } from "../base/check.ts";
-import type { KubeObject } from "../wire/types.ts";
 import { follow } from "./follow.ts";
 import { admits, listingOf, type PagingOptions, type Reading, READING_RULES } from "./list.ts";
 import { handleFor, readOf } from "./objects.ts";

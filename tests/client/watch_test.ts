@@ -1,13 +1,11 @@
 import { assert, assertEquals, assertRejects, assertStrictEquals } from "@std/assert";
 import { ApiError, ResponseError } from "../../mod.ts";
-import { ConfigMap } from "../../src/kinds/mod.ts";
 import { clockTest } from "../support/clock.ts";
 import {
   configMap,
   failure,
   failureStatus,
   hang,
-  json,
   line,
   listOf,
   lost,
@@ -251,4 +249,25 @@ clockTest("a watch whose version proves sound goes on with no new list", async (
 clockTest("a watch that begins in a restart rides out the refusals after it", async () => {
   const { api } = mock([unreachable(), failure(403, "Forbidden"), listOf([at(1, "a")])]);
   assertEquals(await take(api.watch(), 1), ["ADDED uid-a"]);
+});
+
+/** A server whose watches break once and then stay silent, and that answers this to a verification. */
+function verifying(verdict) {
+  const answer = ({ query }) => query.watch ? stream([], "open") : verdict();
+  return mock([lost, ...Array(200).fill(answer)]).api;
+}
+
+clockTest("a watch from the caller's version throws where the server stays behind it", async () => {
+  const events = verifying(() => failure(504, "Timeout", BEHIND)).watch({ resourceVersion: "5" });
+  assertEquals((await assertRejects(() => events.next(), ApiError)).code, 504);
+});
+
+clockTest("a verification that is throttled meets backoff", async () => {
+  const attempts = [];
+  const onRetry = (error, { attempt }) => {
+    if (attempts.push(attempt) === 5) throw error;
+  };
+  const api = verifying(() => failure(429, "TooManyRequests"));
+  await assertRejects(() => api.watch({ resourceVersion: "5", onRetry }).next(), ApiError);
+  assertEquals(attempts, [1, 2, 3, 4, 5]);
 });
