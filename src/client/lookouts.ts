@@ -16,7 +16,8 @@ export interface Subscriber {
   address: ObjectAddress;
   /** Told what has the name now, if anything. */
   onState(now: KubeObject | undefined): void;
-  onRetry(error: KubeError): void;
+  /** Told of each failure that is ridden out, and of `undefined` once the watch works again. */
+  onTrouble(error: KubeError | undefined): void;
   /** The watch has failed for good. */
   onEnd(error: unknown): void;
 }
@@ -96,32 +97,36 @@ class Collection {
   }
 
   async #report({ controller: { signal }, subscribers }: Lookout): Promise<void> {
+    const { config, scope } = this.#handle;
+    // An object that has a namespace, though its kind is said to have none, must not look missing.
+    const keyFor = scope.resource.namespaced ? keyOf : ({ name }: { name: string }) => name;
     const byKey = new Map<string, Subscriber[]>();
     for (const subscriber of subscribers) {
-      const key = keyOf(subscriber.address);
+      const key = keyFor(subscriber.address);
       byKey.set(key, [...byKey.get(key) ?? [], subscriber]);
     }
     const tell = (key: string, now: KubeObject | undefined): void =>
       byKey.get(key)?.forEach((subscriber) =>
         subscribers.has(subscriber) && subscriber.onState(now)
       );
-    const onRetry = (error: KubeError): void => subscribers.forEach((one) => one.onRetry(error));
+    const onTrouble = (error?: KubeError): void =>
+      subscribers.forEach((one) => one.onTrouble(error));
 
-    const { config, scope } = this.#handle;
     const [{ address: { namespace, name } }] = subscribers;
     const isAlone = subscribers.size === 1;
     const handle = isAlone ? { config, scope: { ...scope, namespace } } : this.#handle;
     // No label selector: an object that loses its label would look deleted.
     const query = isAlone ? encodeSelectors({ fieldSelector: { "metadata.name": name } }) : {};
-    for await (const batch of follow(handle, { query, signal }, { onRetry })) {
+    for await (const batch of follow(handle, { query, signal }, { onRetry: onTrouble })) {
       signal.throwIfAborted();
       if (Array.isArray(batch)) {
+        if (!batch.length) onTrouble();
         for (const { type, object } of batch) {
-          tell(keyOf(object.metadata), type === "DELETED" ? undefined : object);
+          tell(keyFor(object.metadata), type === "DELETED" ? undefined : object);
         }
         continue;
       }
-      const listed = new Map(batch.items.splice(0).map((item) => [keyOf(item.metadata), item]));
+      const listed = new Map(batch.items.splice(0).map((item) => [keyFor(item.metadata), item]));
       for (const key of byKey.keys()) tell(key, listed.get(key));
     }
   }

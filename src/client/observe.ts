@@ -1,10 +1,9 @@
-import type { KubeError } from "../base/errors.ts";
 import { backoff, onAbort, sleep } from "../base/time.ts";
 import { hasCode, isTransient } from "../wire/errors.ts";
 import type { ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { isKindGone } from "./kind_gone.ts";
-import { subscribe } from "./lookouts.ts";
+import { subscribe, type Subscriber } from "./lookouts.ts";
 import { lookUp } from "./objects.ts";
 import { requesterOf } from "./request.ts";
 import type { Handle } from "./send.ts";
@@ -15,7 +14,7 @@ type States = AsyncGenerator<KubeObject | undefined, never, void>;
 /** How a wait is stopped, and told of the failures that it rides out. */
 export interface Observer {
   signal: AbortSignal;
-  onRetry(error: KubeError): void;
+  onTrouble: Subscriber["onTrouble"];
   /** Whether the kind is known to have been served, so that a 404 may be its CRD's removal. */
   wasServed: boolean;
 }
@@ -26,7 +25,7 @@ const MAX_POLL_MS = 2000;
 const MAX_REFUSALS = 5;
 
 async function* byWatch(handle: Handle, address: ObjectAddress, observer: Observer): States {
-  const { signal, onRetry } = observer;
+  const { signal, onTrouble } = observer;
   const queue: (KubeObject | undefined)[] = [];
   let end: { error: unknown } | undefined;
   let wake = (): void => {};
@@ -38,7 +37,7 @@ async function* byWatch(handle: Handle, address: ObjectAddress, observer: Observ
     end ??= { error };
     wake();
   };
-  const unsubscribe = subscribe(handle, { address, onState, onRetry, onEnd });
+  const unsubscribe = subscribe(handle, { address, onState, onTrouble, onEnd });
   const forgetSignal = onAbort(signal, () => {
     // At once, since the caller's test may never answer.
     unsubscribe();
@@ -62,7 +61,7 @@ async function* byPolling({ config }: Handle, address: ObjectAddress, observer: 
       yield await lookUp(config, address, observer);
     } catch (error) {
       if (!isTransient(error) && !hasCode(error, 429)) throw error;
-      observer.onRetry(error);
+      observer.onTrouble(error);
     }
     await sleep(backoff(round, MAX_POLL_MS), observer.signal);
   }
@@ -92,7 +91,7 @@ export async function* observe(handle: Handle, address: ObjectAddress, observer:
         yield undefined;
       }
       if (++refusals > MAX_REFUSALS) throw error;
-      observer.onRetry(error);
+      observer.onTrouble(error);
       await sleep(backoff(refusals), observer.signal);
       source = byWatch;
     }

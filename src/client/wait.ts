@@ -62,8 +62,8 @@ async function wait(
 
   async function waitFor(one: Awaited): Promise<void> {
     const wasServed = goal.wasServed || !!one.uid;
-    const onRetry = (error: Error): void => void (cause = error);
-    for await (const now of observe(handle, one, { signal, onRetry, wasServed })) {
+    const onTrouble = (error?: Error): void => void (cause = error);
+    for await (const now of observe(handle, one, { signal, onTrouble, wasServed })) {
       signal.throwIfAborted();
       cause = undefined;
       // A wait by name holds for the first object that it sees.

@@ -177,3 +177,18 @@ clockTest("one wait watches one name, and so do many where only names are allowe
     await waiting;
   }
 });
+
+clockTest("a refusal that has passed is not blamed when the time runs out", async () => {
+  const open = () => stream([], "open");
+  const rotated = [listOf([at(1, "a")]), failure(401, "Unauthorized"), open, listOf([]), open];
+  const waiting = () => mock(rotated).api.waitUntilGone("a", { timeoutMs: 30_000 });
+  assertEquals((await assertRejects(waiting, WaitTimeoutError)).cause, undefined);
+});
+
+clockTest("an object is not missing because its kind is said to have no namespace", async () => {
+  for (const namespace of ["default", "", null]) {
+    const { kube } = mock([listOf([configMap("a", { namespace })]), hang]);
+    const maps = kube.api({ ...ConfigMap, namespaced: false });
+    await assertRejects(() => maps.waitUntilGone("a", { timeoutMs: 900 }), WaitTimeoutError);
+  }
+});
