@@ -7,7 +7,7 @@ import {
   type Preconditions,
 } from "../wire/delete_options.ts";
 import { ApiError, type ResponseHead } from "../wire/errors.ts";
-import { mayHaveActed } from "../wire/gone.ts";
+import { mayHaveActed, uidIn } from "../wire/gone.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
 import { isStatus } from "../wire/schemas.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
@@ -110,7 +110,7 @@ export async function deleteObject<T extends KubeObject>(
   const { data } = deleted;
   let { state } = deleted;
   const object = isStatus(data) ? undefined : data;
-  const uid = address.uid ?? (isStatus(data) ? data.details?.uid : data.metadata.uid);
+  const uid = address.uid ?? (isStatus(data) ? uidIn(data, address.name) : data.metadata.uid);
 
   if (wait && !dryRun && (state === "terminating" || state === "accepted")) {
     await waitForDeleted({ config, scope }, [{ ...address, uid, last: object }], options);

@@ -2,7 +2,7 @@ import { responseError } from "../wire/answer.ts";
 import { readDeleteAnswer } from "../wire/delete_answer.ts";
 import { finalizersOf, isTerminating, madeUpStatus } from "../wire/deletion.ts";
 import { type ApiError, isNotFound } from "../wire/errors.ts";
-import { ifSame, isReplaced, provesRemoval } from "../wire/gone.ts";
+import { ifSame, isReplaced, provesRemoval, uidIn } from "../wire/gone.ts";
 import type { ObjectAddress } from "../wire/paths.ts";
 import { isNamespace } from "../wire/resource.ts";
 import { isStatus, UNNAMED } from "../wire/schemas.ts";
@@ -48,12 +48,12 @@ async function outcomeOfLook(deletion: SentDelete, status: Status): Promise<Outc
   const { config, address, dryRun } = deletion;
   const now = await tryLookUp(config, address, deletion);
   if (now === "unknown") return { data: status, state: "accepted" };
-  const isNamed = status.details?.name === address.name;
-  const object = ifSame(now, address.uid ?? (isNamed ? status.details?.uid : undefined));
+  const object = ifSame(now, address.uid ?? uidIn(status, address.name));
   if (!object) return { data: status, state: "gone" };
   const isHeld = dryRun ? finalizersOf(object).length : object.metadata.deletionTimestamp;
   if (isHeld) return { data: object, state: "terminating" };
   // Only a Service comes here with a Status that names it, and only a finalizer would hold that.
+  const isNamed = status.details?.name === address.name;
   return { data: status, state: dryRun && isNamed ? "gone" : "accepted" };
 }
 

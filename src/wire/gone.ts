@@ -20,6 +20,11 @@ export function isReplaced(error: unknown): boolean {
     /^Operation cannot be fulfilled .*UID in (the )?precondition/.test(error.status.message ?? "");
 }
 
+/** The uid that a delete's Status gives for this name. One that is about another name has none. */
+export function uidIn({ details }: Status, name: string): string | undefined {
+  return details?.name === name ? details.uid : undefined;
+}
+
 /** Whether the Success that a DELETE answered with says that this very object was removed. */
 export function provesRemoval(
   { details }: Status,

@@ -1,11 +1,12 @@
 // Only the API server's word about that very object, or proof that its CRD is gone, counts.
 import { assert, assertEquals, assertRejects } from "@std/assert";
-import { ApiError } from "../../mod.ts";
+import { ApiError, WaitTimeoutError } from "../../mod.ts";
 import { ConfigMap, Namespace, Service } from "../../src/kinds/mod.ts";
 import { clockTest } from "../support/clock.ts";
 import {
   configMap,
   failure,
+  hang,
   json,
   listOf,
   lost,
@@ -92,6 +93,31 @@ clockTest("a look that fails is never taken for gone or absent", async () => {
       );
     }
   }
+});
+
+clockTest("the uid in a Status about another name is not taken for the object's", async () => {
+  const other = () => json(success({ details: { name: "b", uid: "uid-b" } }));
+  const held = configMap("a", MARKED);
+  const { state, uid } = await mock([other, json(configMap())]).api.delete("a");
+  assertEquals([state, uid], ["accepted", undefined]);
+  const { api } = mock([other, page, listOf([held]), hang]);
+  await assertRejects(() => api.delete("a", { wait: { timeoutMs: 900 } }), WaitTimeoutError);
+});
+
+clockTest("neither a 202 nor a dry run's bare Success says that the object goes", async () => {
+  assertEquals((await mock([json(removed(), 202)]).api.delete("a")).state, "accepted");
+  const { api } = mock([json(success()), json(configMap())]);
+  assertEquals((await api.delete("a", { dryRun: true })).state, "accepted");
+});
+
+clockTest("a conflict over a terminating object is ours only after a lost answer", async () => {
+  const options = { ignoreNotFound: true, preconditions: { resourceVersion: "1" } };
+  const after = (...before) =>
+    mock([...before, failure(409, "Conflict"), json(configMap("a", MARKED))]).api
+      .delete(configMap(), options);
+  await assertRejects(() => after(), ApiError, "409");
+  assertEquals((await after(lost)).state, "terminating");
+  assertEquals((await after(lost, failure(429, "TooManyRequests"))).state, "terminating");
 });
 
 clockTest("a blank object means gone only in a dry run", async () => {
