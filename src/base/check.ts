@@ -30,6 +30,8 @@ export function matching(pattern: RegExp, expected = `a string that matches ${pa
 export const BOOLEAN: Rule = ["true or false", (value) => typeof value === "boolean"];
 export const FUNCTION: Rule = ["a function", (value) => typeof value === "function"];
 export const OBJECT: Rule = ["an object", isRecord];
+export const LIST: Rule = ["a list", Array.isArray];
+export const STRING: Rule = matching(/^/, "a string");
 export const TEXT: Rule = matching(/./s, "a non-empty string");
 export const POSITIVE: Rule = ["a number above 0", (n) => typeof n === "number" && n > 0];
 export const COUNT: Rule = [

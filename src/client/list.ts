@@ -1,4 +1,4 @@
-import { BOOLEAN, checkOptions, FUNCTION, matching, type Rule, SIZE } from "../base/check.ts";
+import { BOOLEAN, checkOptions, FUNCTION, type Rule, SIZE, STRING } from "../base/check.ts";
 import { responseError, type Sent } from "../wire/answer.ts";
 import type { ApiError, ResponseError } from "../wire/errors.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
@@ -48,8 +48,6 @@ export const READING_RULES: Record<string, Rule> = {
   onWarning: FUNCTION,
 };
 
-const TOKEN = matching(/^/, "a string");
-
 /** The requests that these options ask for. */
 export function listingOf(options: Reading<PagingOptions>): Listing {
   const { pageSize, metadataOnly, onWarning, signal } = options;
@@ -91,7 +89,7 @@ export async function list<T extends KubeObject>(
   given: Handle,
   options: Reading<ListOptions> = {},
 ): Promise<List<T>> {
-  checkOptions("list", options, { ...READING_RULES, limit: SIZE, continue: TOKEN });
+  checkOptions("list", options, { ...READING_RULES, limit: SIZE, continue: STRING });
   const handle = handleFor(given, options);
   const listing = listingOf(options);
   listing.query.continue = options.continue || undefined;

@@ -1,4 +1,4 @@
-import { check, checkOptions, OBJECT, oneOf, refuse } from "../base/check.ts";
+import { check, checkOptions, LIST, OBJECT, oneOf, refuse } from "../base/check.ts";
 import { backoff, sleep } from "../base/time.ts";
 import { hasCode } from "../wire/errors.ts";
 import { addressOf, type ObjectAddress } from "../wire/paths.ts";
@@ -42,8 +42,7 @@ export async function patch<T>(
 ): Promise<T> {
   checkOptions("patch", options, { ...WRITE_RULES, type: oneOf("merge", "json", "strategic") });
   const { type = "merge", subresource } = options;
-  const list = ["a list", Array.isArray] as const;
-  check("The patch", given, type === "json" ? list : OBJECT);
+  check("The patch", given, type === "json" ? LIST : OBJECT);
   const changes = given as Patch;
   const address: ObjectAddress = { ...addressOf(scope, target), subresource };
   const contentType = `application/${CONTENT_TYPES[type]}-patch+json`;

@@ -2,12 +2,14 @@ import {
   ANY,
   check,
   checkOptions,
+  LIST,
   matching,
   OBJECT,
   oneOf,
   refuse,
   type Rule,
   show,
+  STRING,
 } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import type { LabelQuery, Selector } from "./types.ts";
@@ -31,8 +33,6 @@ export const SELECTOR_RULES: Record<string, Rule> = {
 
 const KEY = matching(/^\w[\w./-]*$/);
 const LABEL_VALUE = matching(/^[\w.-]*$/);
-const FIELD_VALUE = matching(/^/, "a string");
-const LIST: Rule = ["a list", Array.isArray];
 
 function terms(option: string, record: unknown, rule: Rule): string[] {
   check(option, record, OBJECT);
@@ -92,7 +92,7 @@ export function encodeSelectors({ labelSelector, fieldSelector }: Selectors): {
   labelSelector?: string;
   fieldSelector?: string;
 } {
-  const fieldTerms = (record: object): string[] => terms("fieldSelector", record, FIELD_VALUE);
+  const fieldTerms = (record: object): string[] => terms("fieldSelector", record, STRING);
   return {
     labelSelector: encode("labelSelector", labelSelector, labelTerms),
     fieldSelector: encode("fieldSelector", fieldSelector, fieldTerms),
