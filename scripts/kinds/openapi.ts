@@ -16,11 +16,16 @@ export interface OpenApiSchema {
   allOf?: OpenApiSchema[];
   oneOf?: OpenApiSchema[];
   type?: string;
+  format?: string;
+  default?: unknown;
   enum?: string[];
   items?: OpenApiSchema;
   required?: string[];
   properties?: Record<string, OpenApiSchema>;
   additionalProperties?: OpenApiSchema;
+  "x-kubernetes-list-type"?: string;
+  "x-kubernetes-list-map-keys"?: string[];
+  "x-kubernetes-map-type"?: string;
   "x-kubernetes-group-version-kind"?: { group: string; version: string; kind: string }[];
 }
 

@@ -6,3 +6,6 @@
  */
 
 export { type CrdManifest, crdOf, type CrdOptions } from "./crd/crd_of.ts";
+export type { TypeSchema } from "./fields.ts";
+export * from "./generated/mod.ts";
+export { ManagedFieldsEntrySchema, ObjectMetaSchema, OwnerReferenceSchema } from "./metadata.ts";
