@@ -1,6 +1,6 @@
-// The watches behind waits. A few waits each watch their own name, which is all that some users may
-// do. Many share one watch of the collection. A wait joins only a watch that has not listed yet, so
-// it never sees a state from before it began.
+// The watches behind waits. A wait that begins alone watches its own name, which is all that some
+// users may do. Those that begin together, or are many, share one watch of the collection. A wait
+// joins only a watch that has not listed yet, so it never sees a state from before it began.
 import type { KubeError } from "../base/errors.ts";
 import { after } from "../base/time.ts";
 import { hasCode } from "../wire/errors.ts";
