@@ -184,3 +184,22 @@ clockTest("a wait goes on after one 404 page, for a user who may not read CRDs",
   await kube.api(WIDGETS).waitUntilGone(WIDGET);
   assert(requests[2].url.includes("/widgets?"));
 });
+
+clockTest("a built-in kind is never gone for want of a CRD", async () => {
+  const answer = ({ url }) => {
+    const [, name] = url.split("/customresourcedefinitions/");
+    if (name) return failure(404, "NotFound", { details: { name } });
+    return url.endsWith("/apis") ? json({ groups: [] }) : page();
+  };
+  for (const apiVersion of ["v1", "apps/v1"]) {
+    const api = mock(Array(99).fill(answer)).kube.api({ ...ConfigMap, apiVersion });
+    await assertRejects(() => api.delete(WIDGET, { ignoreNotFound: true }), ApiError, "404");
+  }
+});
+
+clockTest("with no grace period left, only a finalizer keeps an object", async () => {
+  for (const [finalizers, state] of [[["a/b"], "terminating"], [[], "gone"]]) {
+    const object = configMap("a", { ...MARKED, deletionGracePeriodSeconds: 0, finalizers });
+    assertEquals((await mock([json(object)]).api.delete("a")).state, state);
+  }
+});
