@@ -1,10 +1,12 @@
 // Usage: deno run -A scripts/generate_fake.ts [--check]
-// Writes src/fake/generated/ from a real server: its discovery, its OpenAPI, and how it treats a
-// sample of each kind. With --check it changes nothing, and fails where the committed files differ.
+// Writes src/fake/generated/ from a real server: its discovery, its OpenAPI, how it decodes
+// each field, and how it treats a sample of each kind. With --check it changes nothing, and fails
+// where the committed files differ.
 import * as kinds from "../src/kinds/mod.ts";
 import type { Loose } from "../src/fake/values.ts";
 import { groupOf } from "../src/wire/resource.ts";
 import { startControlPlane } from "./control_plane/mod.ts";
+import { auditLog, type Conduct, flagsOf, probeFields } from "./fake/echo.ts";
 import { notate, type OpenApi, shortName } from "./fake/notation.ts";
 import { probeHabits, probeSelectors, type Send } from "./fake/probe.ts";
 
@@ -12,7 +14,9 @@ const recorded = await Deno.readTextFile(
   new URL("../tests/data/delete-answers.json", import.meta.url),
 );
 const samples: Loose[] = JSON.parse(recorded.replaceAll("{ns}", "default"));
-const plane = await startControlPlane();
+const logDir = await Deno.makeTempDir({ prefix: "kubefetch-audit-" });
+const audit = await auditLog(logDir);
+const plane = await startControlPlane({ flags: audit.flags });
 
 const send: Send = async (method, path, body) => {
   const response = await plane.fetch(plane.server + path, {
@@ -23,11 +27,20 @@ const send: Send = async (method, path, body) => {
     },
     body: JSON.stringify(body),
   });
-  return { status: response.status, body: await response.json() };
+  const auditId = response.headers.get("audit-id")!;
+  return { status: response.status, body: await response.json(), auditId };
 };
+
+async function echo(path: string, object: Loose): Promise<Loose> {
+  const { auditId, body } = await send("POST", `${path}?dryRun=All`, object);
+  const { requestObject } = await audit.eventOf(auditId);
+  if (!requestObject) throw new Error(`${path} did not decode a probe: ${body.message}`);
+  return requestObject;
+}
 
 const schemas: Record<string, OpenApi> = {};
 const facts: Record<string, Loose> = {};
+const conducts = new Map<string, Conduct>();
 const roots: string[] = [];
 
 function schemaName(apiVersion: string, kind: string): string {
@@ -59,6 +72,9 @@ try {
         object.kind === kind && groupOf(object.apiVersion) === groupOf(apiVersion)
       )?.object;
       if (stored && !sample) throw new Error(`There is no sample of ${kind}`);
+      if (stored) {
+        await probeFields((it) => echo(path, { ...it, apiVersion, kind }), name, schemas, conducts);
+      }
       const all: Loose = {
         type: shortName(name),
         shortNames,
@@ -78,6 +94,7 @@ try {
   schemaName("v1", "DeleteOptions");
 } finally {
   await plane.stop();
+  await Deno.remove(logDir, { recursive: true });
 }
 
 function table(doc: string, declaration: string, rows: Record<string, unknown>): string {
@@ -93,7 +110,11 @@ const files = {
   "types.ts": header + table(
     "The fields of each built-in type, in the notation of ../schema/builtin.ts.",
     "TYPES: Record<string, string>",
-    notate(roots, schemas),
+    notate(
+      roots,
+      schemas,
+      (key, field, required) => flagsOf(key, field, required, conducts.get(key)),
+    ),
   ),
 };
 for (const [name, text] of Object.entries(files)) {

@@ -24,6 +24,8 @@ const SCALARS: Record<string, string> = {
   MicroTime: "microtime",
   Quantity: "quantity",
   IntOrString: "intorstring",
+  JSONSchemaPropsOrArray: "schema",
+  JSONSchemaPropsOrBool: "schema",
 };
 
 /** `io.k8s.api.core.v1.Pod` as `core.v1.Pod`. */
@@ -36,8 +38,12 @@ export function targetOf(schema: OpenApi): string | undefined {
   return (schema.allOf?.[0] ?? schema).$ref?.split("/").pop();
 }
 
-/** Each of `roots` and every type that they use, by short name. */
-export function notate(roots: string[], schemas: Record<string, OpenApi>): Record<string, string> {
+/** Each of `roots` and every type that they use, by short name. `probed` gives a field more flags. */
+export function notate(
+  roots: string[],
+  schemas: Record<string, OpenApi>,
+  probed: (key: string, field: OpenApi, required: boolean) => string[],
+): Record<string, string> {
   const names = new Set(roots);
 
   function typeOf(schema: OpenApi): string {
@@ -54,7 +60,7 @@ export function notate(roots: string[], schemas: Record<string, OpenApi>): Recor
     return schema.type && schema.type !== "object" ? schema.type : "any";
   }
 
-  function fieldOf(name: string, schema: OpenApi, required: boolean): string {
+  function fieldOf(type: string, name: string, schema: OpenApi, required: boolean): string {
     const keys = schema["x-kubernetes-list-map-keys"];
     const merges = schema["x-kubernetes-patch-strategy"]?.includes("merge");
     return [
@@ -65,13 +71,16 @@ export function notate(roots: string[], schemas: Record<string, OpenApi>): Recor
       merges && `merge=${schema["x-kubernetes-patch-merge-key"] ?? ""}`,
       required && (schema.items || schema.additionalProperties) && "kept",
       "default" in schema && `default=${JSON.stringify(schema.default).replaceAll('"', "'")}`,
+      ...probed(`${shortName(type)}.${name}`, schema, required),
     ].filter(Boolean).join(";");
   }
 
   const lines: [string, string][] = [];
   for (const name of names) {
     const { properties = {}, required = [], "x-kubernetes-map-type": mapType } = schemas[name];
-    const fields = Object.entries(properties).map(([k, v]) => fieldOf(k, v, required.includes(k)));
+    const fields = Object.entries(properties).map(([k, v]) =>
+      fieldOf(name, k, v, required.includes(k))
+    );
     lines.push([shortName(name), [...mapType === "atomic" ? ["atomic"] : [], ...fields].join(" ")]);
   }
   return Object.fromEntries(lines.sort(([a], [b]) => a < b ? -1 : 1));

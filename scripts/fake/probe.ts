@@ -7,7 +7,7 @@ export type Send = (
   method: string,
   path: string,
   body?: unknown,
-) => Promise<{ status: number; body: Loose }>;
+) => Promise<{ status: number; body: Loose; auditId: string }>;
 
 /** Selectors whose names are no path in the object. */
 const ALIASES = ["source", "name", "spec.host", "status.successful"];

@@ -21,7 +21,7 @@ function establish(state: State, crd: Loose): void {
   const conditions = said.reduce(
     (all, [type, status, reason, message]) =>
       withCondition(all, { type, status, reason, message }, state.now),
-    crd.status.conditions as Loose[],
+    (crd.status.conditions ?? []) as Loose[],
   );
   const status = { ...crd.status, conditions, ...!rival && { acceptedNames: names } };
   if (!rival) state.registry.define(crd);

@@ -1,36 +1,44 @@
 // What single kinds do on a create or an update, beyond what all kinds do.
 import type { StatusCause } from "../../wire/types.ts";
 import { forbiddenField, invalidField } from "../refusals.ts";
-import { equal, type Loose } from "../values.ts";
+import type { State } from "../state/state.ts";
+import { equal, type Loose, timestamp } from "../values.ts";
 import { crdCauses } from "./crd.ts";
+import { fill } from "./defaults/fill.ts";
+import { TEMPLATE_GENERATION } from "./defaults/workloads.ts";
+import { podCreated, podUpdated } from "./pods.ts";
+import { allocate } from "./services.ts";
 
 /** One kind's own steps. `created` and `updated` change the new object that they are given. */
 export interface Habits {
-  created?(object: Loose): void;
-  updated?(object: Loose, old: Loose, subresource?: string): void;
+  created?(object: Loose, state: State): void;
+  updated?(object: Loose, old: Loose, state: State, subresource?: string): void;
   causes?(object: Loose, old?: Loose): StatusCause[];
 }
 
-function qosClass({ containers = [], initContainers = [] }: Loose): string {
-  const amounts = [...containers, ...initContainers].flatMap(({ resources }: Loose) =>
-    ["cpu", "memory"].map((name) => [resources.requests?.[name], resources.limits?.[name]])
+/** The name of the newest class in `store` that the annotation marks as the default. */
+function defaultClass(state: State, store: string, annotation: string): string | undefined {
+  const marked = state.store.all(store).filter((it) =>
+    it.metadata.annotations?.[annotation] === "true"
   );
-  if (!amounts.flat().some(Boolean)) return "BestEffort";
-  const fixed = amounts.every(([request, limit]) => limit && (request ?? limit) === limit);
-  return fixed ? "Guaranteed" : "Burstable";
+  return marked.pop()?.metadata.name;
 }
 
-/** A pod's spec with the tolerations that admission gives every pod. */
-function tolerant(spec: Loose): Loose {
-  const given: Loose[] = spec.tolerations ?? [];
-  const effect = "NoExecute";
-  const added = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"]
-    .filter((key) =>
-      !given.some((it) => (it.key || key) === key && (it.effect || effect) === effect)
-    )
-    .map((key) => ({ key, operator: "Exists", effect, tolerationSeconds: 300 }));
-  return { ...spec, tolerations: [...given, ...added] };
+function claimCreated({ metadata, spec }: Loose, state: State): void {
+  if (!spec.dataSourceRef?.namespace) {
+    fill(spec, { dataSource: spec.dataSourceRef, dataSourceRef: spec.dataSource });
+  }
+  if (metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] !== undefined) return;
+  const mark = "storageclass.kubernetes.io/is-default-class";
+  fill(spec, { storageClassName: defaultClass(state, "storageclasses.storage.k8s.io", mark) });
 }
+
+function setTemplateGeneration({ metadata }: Loose, generation: number): void {
+  metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(generation) };
+}
+
+const templateGeneration = ({ metadata }: Loose): number =>
+  Number(metadata.annotations?.[TEMPLATE_GENERATION]) || 1;
 
 function immutableData(object: Loose, old?: Loose): StatusCause[] {
   return ["immutable", "data", "binaryData"]
@@ -57,19 +65,43 @@ export const HABITS: Record<string, Habits> = {
   configmaps: { causes: immutableData },
   secrets: { causes: immutableData },
   replicationcontrollers: { causes: replicaCauses },
-  "daemonsets.apps": { causes: workloadCauses },
+  "daemonsets.apps": {
+    causes: workloadCauses,
+    created: (set) => setTemplateGeneration(set, templateGeneration(set)),
+    updated(set, old) {
+      const changed = !equal(set.spec.template, old.spec.template);
+      setTemplateGeneration(set, templateGeneration(old) + Number(changed));
+    },
+  },
   "deployments.apps": { causes: workloadCauses },
   "replicasets.apps": { causes: workloadCauses },
   "statefulsets.apps": { causes: workloadCauses },
-  pods: {
-    created(pod) {
-      const spec = { priority: 0, preemptionPolicy: "PreemptLowerPriority", ...pod.spec };
-      pod.spec = tolerant(spec);
-      pod.status = { phase: "Pending", qosClass: qosClass(spec), ...pod.status };
+  pods: { created: podCreated, updated: podUpdated },
+  services: {
+    created: (service, state) => allocate(state, service),
+    updated: (service, old, state) => allocate(state, service, old),
+  },
+  persistentvolumeclaims: { created: claimCreated },
+  persistentvolumes: {
+    created(volume, { now }) {
+      volume.status = { lastPhaseTransitionTime: timestamp(now), ...volume.status };
     },
-    updated(pod, { spec: { priority, preemptionPolicy }, status: { qosClass } }) {
-      pod.spec = tolerant({ priority, preemptionPolicy, ...pod.spec });
-      pod.status = { qosClass, ...pod.status };
+    updated(volume, { status: was }, { now }) {
+      const { phase, lastPhaseTransitionTime: sent = was.lastPhaseTransitionTime } = volume.status;
+      const isStale = phase !== was.phase && sent === was.lastPhaseTransitionTime;
+      volume.status = {
+        ...volume.status,
+        lastPhaseTransitionTime: isStale ? timestamp(now) : sent,
+      };
+    },
+  },
+  "ingresses.networking.k8s.io": {
+    created({ metadata, spec }, state) {
+      if (metadata.annotations?.["kubernetes.io/ingress.class"] !== undefined) return;
+      const mark = "ingressclass.kubernetes.io/is-default-class";
+      fill(spec, {
+        ingressClassName: defaultClass(state, "ingressclasses.networking.k8s.io", mark),
+      });
     },
   },
   namespaces: {
@@ -78,7 +110,7 @@ export const HABITS: Record<string, Habits> = {
       if (spec.finalizers?.includes("kubernetes")) return;
       spec.finalizers = [...spec.finalizers ?? [], "kubernetes"];
     },
-    updated(namespace, old, subresource) {
+    updated(namespace, old, _, subresource) {
       if (subresource !== "finalize") namespace.spec = old.spec;
     },
   },
@@ -98,7 +130,10 @@ export const HABITS: Record<string, Habits> = {
         "job-name": name,
       };
       if (inherits) metadata.labels = template.labels;
-      spec.selector = { matchLabels };
+      spec.selector = {
+        ...spec.selector,
+        matchLabels: { ...matchLabels, ...spec.selector?.matchLabels },
+      };
     },
   },
   "customresourcedefinitions.apiextensions.k8s.io": {

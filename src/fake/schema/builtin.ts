@@ -2,6 +2,7 @@
 // `ports:[]core.v1.ContainerPort;keys=containerPort,protocol;merge=containerPort`.
 // A type is read when it is first used, so that a cluster starts at once.
 import { TYPES } from "../generated/types.ts";
+import { DEFAULTS } from "../rules/defaults/all.ts";
 import { ensure } from "../values.ts";
 import { ANYTHING, type Shape } from "./shape.ts";
 
@@ -15,8 +16,10 @@ function parseField(text: string): [string, Shape] {
   for (const [flag, value] of flags.map((flag) => flag.split("="))) {
     if (flag === "keys") shape.keys = value.split(",");
     else if (flag === "merge") shape.mergeKey = value;
-    else if (flag === "default") shape.default = JSON.parse(value.replaceAll("'", '"'));
-    else if (flag === "set" || flag === "atomic") shape[flag] = true;
+    else if (flag === "omit") shape.omitEmpty = true;
+    else if (flag === "default" || flag === "fill") {
+      shape[flag] = JSON.parse(value.replaceAll("'", '"'));
+    } else if (flag === "set" || flag === "atomic") shape[flag] = true;
   }
   return [name, shape];
 }
@@ -24,8 +27,12 @@ function parseField(text: string): [string, Shape] {
 /** A new shape for a type such as `core.v1.Pod`, `[]string` or `{}quantity`. */
 export function builtinShape(type: string): Shape {
   if (type.startsWith("[]")) return { type: "list", item: builtinShape(type.slice(2)) };
+  if (type === "{}quantity") return { type: "object", item: { type: "resource" } };
   if (type.startsWith("{}")) return { type: "object", item: builtinShape(type.slice(2)) };
   if (type === "any") return { ...ANYTHING, atomic: true };
+  if (type === "schema") {
+    return { ...builtinShape("any"), ifObject: builtinShape("apiextensions.v1.JSONSchemaProps") };
+  }
   if (!type.includes(".")) return { type };
   let fields: Map<string, Shape> | undefined;
   const parse = (): Map<string, Shape> =>
@@ -33,6 +40,7 @@ export function builtinShape(type: string): Shape {
   return {
     type: "object",
     atomic: TYPES[type].startsWith("atomic "),
+    complete: DEFAULTS[type],
     // A getter, since types may refer to themselves.
     get fields(): Map<string, Shape> {
       return fields ??= ensure(fieldsByType, type, parse);

@@ -1,5 +1,6 @@
 import { isRecord } from "../../base/json.ts";
 import { clone, type Loose, own, put, timestamp } from "../values.ts";
+import { canonicalQuantity, isQuantity } from "./quantity.ts";
 import type { Shape } from "./shape.ts";
 
 /** What decoding met on its way. */
@@ -11,7 +12,6 @@ export interface Findings {
 }
 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
-const QUANTITY = /^[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/;
 
 const isText = (value: unknown): value is string => typeof value === "string";
 const isNumber = (value: unknown): boolean =>
@@ -32,7 +32,8 @@ const TESTS: Record<string, (value: unknown) => boolean> = {
   integer: fits(64),
   int32: fits(32),
   intorstring: (value) => isText(value) || fits(32)(value),
-  quantity: (value) => isNumber(value) || isText(value) && QUANTITY.test(value.trim()),
+  quantity: isQuantity,
+  resource: isQuantity,
   bytes: (value) => {
     const text = isText(value) ? value.replace(/[\r\n]/g, "") : "!";
     return text.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(text);
@@ -42,14 +43,22 @@ const TESTS: Record<string, (value: unknown) => boolean> = {
 };
 
 /** What a `null` in a list or a map becomes. */
-const ZEROS: Loose = { object: {}, list: [], string: "", bytes: "", quantity: "0", integer: 0 };
+const ZEROS: Loose = {
+  object: {},
+  list: [],
+  string: "",
+  bytes: "",
+  quantity: "0",
+  resource: "0",
+  integer: 0,
+};
 
 /**
- * A copy of `value` as the server would keep it: without unknown fields, nulls and empty lists,
- * and with the defaults that the schema states. `partial` adds none, and keeps nulls and empties.
+ * A copy of `value` as the server would keep it: without unknown fields, nulls and empty values, and
+ * with its defaults. `partial` adds none, and keeps nulls, empty values and quantities as they are.
  */
 export function decode(value: Loose, shape: Shape, found: Findings, partial = false): Loose {
-  function visitObject(object: Loose, { fields, item }: Shape, path: string): Loose {
+  function visitObject(object: Loose, { fields, item, complete }: Shape, path: string): Loose {
     const copy: Loose = {};
     for (const key of Object.keys(object)) {
       const declared = fields?.get(key);
@@ -61,14 +70,16 @@ export function decode(value: Loose, shape: Shape, found: Findings, partial = fa
         continue;
       } else {
         const kept = visit(given, field, path + key);
-        if (partial || !(field.omitEmpty && kept && isEmpty(kept))) put(copy, key, kept);
+        if (partial || !isUnset(field, kept)) put(copy, key, kept);
       }
     }
     if (partial || !fields) return copy;
     for (const [key, field] of fields) {
-      if (field.default === undefined || own(copy, key) !== undefined) continue;
-      put(copy, key, visit(field.default, field, path + key));
+      const value = unsetValue(field);
+      if (value === undefined || own(copy, key) !== undefined) continue;
+      put(copy, key, value === null ? null : visit(value, field, path + key));
     }
+    if (!found.mistyped.length) complete?.(copy);
     return copy;
   }
 
@@ -81,7 +92,7 @@ export function decode(value: Loose, shape: Shape, found: Findings, partial = fa
     if (!TESTS[type](value)) {
       // A custom object's types are a matter for validation, which comes later.
       if (shape.schema) return clone(value);
-      found.mistyped.push(`${path} must be of type ${type}`);
+      found.mistyped.push(`${path} must be of type ${type === "resource" ? "quantity" : type}`);
       return undefined;
     }
     if (type === "object") return visitObject(value as Loose, shape, `${path}.`);
@@ -89,13 +100,31 @@ export function decode(value: Loose, shape: Shape, found: Findings, partial = fa
       return (value as unknown[]).map((item, i) => visit(item, shape.item!, `${path}[${i}]`));
     }
     if (type === "time") return timestamp(Date.parse(value as string));
-    return type === "quantity" ? String(value) : clone(value);
+    if (type === "quantity" || type === "resource") {
+      return partial ? String(value) : canonicalQuantity(value, type === "resource");
+    }
+    if (!shape.ifObject || !isRecord(value) || partial) return clone(value);
+    // The server reads these by itself, and says nothing of their unknown fields.
+    return decode(value, shape.ifObject, { unknown: [], mistyped: found.mistyped });
   }
 
   return visitObject(value, shape, "");
 }
 
-function isEmpty(value: object): boolean {
+/** What decoding gives an object's field when none was sent. */
+export function unsetField({ fields }: Shape, key: string): unknown {
+  const only = [...fields ?? []].filter(([name]) => name === key);
+  return decode({}, { type: "object", fields: new Map(only) }, { unknown: [], mistyped: [] })[key];
+}
+
+function unsetValue({ fill, omitEmpty, default: value }: Shape): unknown {
+  if (fill !== undefined) return fill;
+  return omitEmpty && !value ? undefined : value;
+}
+
+/** An empty list that is always written comes back from storage as `null`. */
+function isUnset({ omitEmpty, fill }: Shape, value: unknown): boolean {
+  if (typeof value !== "object" || !value) return !!omitEmpty && !value;
   for (const _ in value) return false;
-  return true;
+  return !!omitEmpty || fill === null;
 }

@@ -16,9 +16,16 @@ export interface Shape {
   set?: boolean;
   /** The field by which a strategic patch merges a list: `""` for a list of scalars. */
   mergeKey?: string;
-  /** Left out when it is an empty list or map. */
+  /** An empty list or map, `false`, `0` or `""` counts as unset. */
   omitEmpty?: boolean;
+  /** What the schema gives as its default. For a built-in type that is mostly Go's zero value. */
   default?: unknown;
+  /** What the server gives it when it is unset, where that is not `default`. */
+  fill?: unknown;
+  /** Gives a decoded object the defaults that no table can state. */
+  complete?: (object: Loose) => void;
+  /** What a value that may be anything must look like, if it is an object. */
+  ifObject?: Shape;
   /** The part of a CRD's schema that this came from. */
   schema?: Loose;
 }

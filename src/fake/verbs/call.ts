@@ -12,7 +12,6 @@ import {
   type Refusal,
 } from "../refusals.ts";
 import { convert } from "../rules/convert.ts";
-import { DEFAULTS } from "../rules/defaults.ts";
 import { HABITS } from "../rules/habits.ts";
 import { metadataCauses, metadataChangeCauses } from "../rules/metadata.ts";
 import { decode, type Findings } from "../schema/decode.ts";
@@ -63,8 +62,10 @@ export function writerOf({ state, served, manager, subresource }: Call): Writer 
   return { manager, apiVersion: served.apiVersion, subresource, time: timestamp(state.now) };
 }
 
-function zeroOf({ type, fields, omitEmpty, default: value }: Shape): unknown {
-  if (type === "list" && !omitEmpty) return [];
+function zeroOf({ type, fields, omitEmpty, fill, default: value }: Shape): unknown {
+  if (fill === null) return null;
+  if (omitEmpty || (value && !fields)) return undefined;
+  if (type === "list") return [];
   if (!fields || value === undefined) return value;
   const zeros = [...fields].map(([key, field]) => [key, zeroOf(field)]);
   return Object.fromEntries(zeros.filter(([, zero]) => zero !== undefined));
@@ -133,7 +134,6 @@ export function readObject(call: Call, body: unknown, refuse?: (why: string) => 
     );
   }
   metadata.namespace = namespace;
-  own(DEFAULTS, fullName(served))?.(object);
   return object;
 }
 

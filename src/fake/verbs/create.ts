@@ -1,7 +1,7 @@
 import { trackUpdate } from "../patch/ownership.ts";
 import { detailsOf, forbidden, fullName, notFound, Refusal } from "../refusals.ts";
-import { DEFAULTS } from "../rules/defaults.ts";
 import { HABITS } from "../rules/habits.ts";
+import { unsetField } from "../schema/decode.ts";
 import { CRDS } from "../state/state.ts";
 import { type Loose, own, timestamp, withMeta } from "../values.ts";
 import { blankOf, type Call, type Outcome, readObject, validate, writerOf } from "./call.ts";
@@ -25,9 +25,7 @@ export function admitCreate({ state, served, namespace }: Call, name: string): v
 /** The object without the status that its sender gave it, where the kind does not take one. */
 export function withoutStatus({ served }: Call, object: Loose): Loose {
   if (!served.subresources.includes("status") || served.store === "nodes") return object;
-  const reset = { ...object, status: blankOf(served).status };
-  own(DEFAULTS, fullName(served))?.(reset);
-  return reset;
+  return { ...object, status: unsetField(served.shape, "status") };
 }
 
 /** A new object with what the server fills in. What it already has of that is kept. */
@@ -44,7 +42,7 @@ export function initialize({ state, served }: Call, draft: Loose): Loose {
       ? finalizers
       : [...finalizers, protection],
   });
-  own(HABITS, fullName(served))?.created?.(object);
+  own(HABITS, fullName(served))?.created?.(object, state);
   validate(served, object);
   const taken = state.store.get(served.store, object.metadata.namespace, object.metadata.name);
   if (!taken) return object;

@@ -78,7 +78,7 @@ export function commit(call: Call, old: Loose, draft: Loose): Outcome {
     deletionTimestamp: was.deletionTimestamp ?? sent.deletionTimestamp,
     deletionGracePeriodSeconds: sent.deletionGracePeriodSeconds ?? was.deletionGracePeriodSeconds,
   });
-  own(HABITS, fullName(served))?.updated?.(next, old, subresource);
+  own(HABITS, fullName(served))?.updated?.(next, old, state, subresource);
   next.metadata.generation = nextGeneration(served, old, next);
   validate(served, next, old);
 
