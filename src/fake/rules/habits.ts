@@ -121,7 +121,7 @@ export const HABITS: Record<string, Habits> = {
       const { name, uid } = metadata;
       const matchLabels = { "batch.kubernetes.io/controller-uid": uid };
       const template = spec.template.metadata;
-      const inherits = equal(metadata.labels, template.labels);
+      const inherits = metadata.labels === template.labels;
       template.labels = {
         ...template.labels,
         ...matchLabels,

@@ -8,7 +8,8 @@ const MAX_INT32 = 2 ** 31 - 1;
 
 function inheritLabels({ metadata, spec }: Loose): void {
   const labels = spec.template?.metadata.labels;
-  if (labels) metadata.labels ??= { ...labels };
+  // The very same map, so that the labels which a Job's template gets later are the Job's too.
+  if (labels) metadata.labels ??= labels;
 }
 
 function defaultScaling(behavior: Loose): void {
