@@ -22,8 +22,9 @@ function signature(symbol: ts.Symbol): string {
 export function namedOnly({ entries, resolve }: PublicApi): ts.Symbol[] {
   const exported = new Set(entries.flatMap(({ exports }) => [...exports.values()]));
   const reached = new Set(exported);
-  const isOurs = (node: ts.Node): boolean =>
-    ts.isSourceFile(node.parent) && !node.parent.isDeclarationFile;
+  // A namespace such as `z` is declared by a whole file, which has no parent.
+  const isOurs = ({ parent }: ts.Node): boolean =>
+    !!parent && ts.isSourceFile(parent) && !parent.isDeclarationFile;
   function visit(node: ts.Node): void {
     const symbol = ts.isIdentifier(node) ? resolve(node) : undefined;
     if (symbol && statementsOf(symbol).some(isOurs)) reached.add(symbol);
