@@ -1,6 +1,6 @@
-// The watches behind waits. A wait that begins alone watches its own name, which is all that some
-// users may do. Those that begin together, or are many, share one watch of the collection. A wait
-// joins only a watch that has not listed yet, so it never sees a state from before it began.
+// The watches behind waits. A few waits each watch their own name, which costs the server little and
+// is all that some users may do. Many share one watch of the collection. A wait joins only a watch
+// that has not listed yet, so it never sees a state from before it began.
 import type { KubeError } from "../base/errors.ts";
 import { after } from "../base/time.ts";
 import { hasCode } from "../wire/errors.ts";
@@ -14,6 +14,8 @@ import type { Handle } from "./send.ts";
 /** A wait, as a watch sees it. */
 export interface Subscriber {
   address: ObjectAddress;
+  /** Set where the wait is for a whole selection, which is worth a watch of the collection. */
+  isInBulk: boolean;
   /** Told what has the name now, if anything. */
   onState(now: KubeObject | undefined): void;
   /** Told of each failure that is ridden out, and of `undefined` once the watch works again. */
@@ -46,7 +48,7 @@ class Collection {
 
   add(subscriber: Subscriber): void {
     if (this.#newcomers.add(subscriber).size > 1) return;
-    // Those that begin together share at once. Later ones gather, since each gathering lists again.
+    // Once there are many watches, newcomers gather for a while, since each admission lists again.
     if (this.#lookouts.size < MAX_LOOKOUTS) Promise.resolve().then(() => this.#admit());
     else this.#cancelGathering = after(GATHER_MS, () => this.#admit());
   }
@@ -70,8 +72,9 @@ class Collection {
   #admit(): void {
     const group = [...this.#newcomers];
     this.#newcomers.clear();
-    if (!this.#mayWatchAll) return group.forEach((subscriber) => this.#open([subscriber]));
     if (!group.length) return;
+    const areFew = this.#lookouts.size + group.length <= MAX_LOOKOUTS && !group[0].isInBulk;
+    if (areFew || !this.#mayWatchAll) return group.forEach((one) => this.#open([one]));
     if (this.#lookouts.size >= MAX_LOOKOUTS) {
       for (const lookout of this.#lookouts) {
         for (const subscriber of lookout.subscribers) group.push(subscriber);

@@ -63,7 +63,8 @@ async function wait(
   async function waitFor(one: Awaited): Promise<void> {
     const wasServed = goal.wasServed || !!one.uid;
     const onTrouble = (error?: Error): void => void (cause = error);
-    for await (const now of observe(handle, one, { signal, onTrouble, wasServed })) {
+    const isInBulk = awaited.length > 1;
+    for await (const now of observe(handle, one, { signal, onTrouble, wasServed, isInBulk })) {
       signal.throwIfAborted();
       cause = undefined;
       // A wait by name holds for the first object that it sees.

@@ -148,7 +148,8 @@ clockTest("many waits share a few watches, and each ends only with its own objec
 });
 
 clockTest("waits that share a watch keep their own timeout, signal and test", async () => {
-  const { watches, admin, maps } = heldMaps(4);
+  const { names, watches, admin, maps } = heldMaps(9);
+  const others = names.slice(4).map((name) => maps.waitUntil(name, () => true));
   const controller = new AbortController();
   const [slow, aborted, stuck, patient] = [
     assertRejects(() => maps.waitUntilGone("n0", { timeoutMs: 100 }), WaitTimeoutError, "n0"),
@@ -161,8 +162,15 @@ clockTest("waits that share a watch keep their own timeout, signal and test", as
   await aborted;
   await admin.patch("n3", { data: { done: "yes" } });
   assertEquals((await patient).data, { done: "yes" });
-  await stuck;
+  await Promise.all([stuck, ...others]);
   assertEquals([watches.urls.length, watches.open], [1, 0]);
+});
+
+clockTest("a few waits at once read only their own objects", async () => {
+  const { names, watches, maps } = heldMaps(3);
+  const timeOut = (name) => assertRejects(() => maps.waitUntilGone(name, { timeoutMs: 100 }));
+  await Promise.all(names.map(timeOut));
+  assertEquals(watches.urls.map((url) => url.match(/metadata.name%3D(\w+)/)?.[1]), names);
 });
 
 clockTest("one wait watches one name, and so do many where only names are allowed", async () => {
