@@ -36,7 +36,7 @@ async function checkSchema(resource: Resource, object: unknown, what: string): P
 async function requestOf<T extends KubeObject>(
   resource: Resource<T>,
   { request }: Review,
-  more: Pick<AdmissionContext, "warn" | "signal">,
+  warn: AdmissionContext["warn"],
 ): Promise<AdmissionRequest<T>> {
   const { operation } = request;
   const object = operation === "DELETE" ? undefined : request.object!;
@@ -50,7 +50,7 @@ async function requestOf<T extends KubeObject>(
     userInfo: request.userInfo ?? {},
     options: request.options ?? {},
     oldIssues: oldObject && await schemaIssues(resource, oldObject),
-    ...more,
+    warn,
   };
   return { ...context, operation, object, oldObject } as AdmissionRequest<T>;
 }
@@ -154,7 +154,7 @@ export function admissionHandler<T extends KubeObject>(
     const warn = (text: string): void => void warnings.push(String(text).replace(/\p{Cc}+/gu, " "));
     let verdict: object;
     try {
-      const request = await requestOf(resource, review, { warn, signal: http.signal });
+      const request = await requestOf(resource, review, warn);
       const patch = await judge(resource, request, options);
       const change = patch.length &&
         { patchType: "JSONPatch", patch: base64(stringifyJson(patch)) };

@@ -23,8 +23,6 @@ export interface AdmissionContext {
   oldIssues: Issue[] | undefined;
   /** Sends a warning to the user, whether or not the request is allowed. */
   warn(message: string): void;
-  /** The signal of the HTTP request. */
-  signal: AbortSignal;
 }
 
 /** A create or an update that is under review. */

@@ -29,7 +29,8 @@ Deno.test("the tests run on the locked version of each package", () => {
   const wanted = { "@std/assert": "./support/assert.ts" };
   for (const [name, specifier] of Object.entries(deno.imports)) {
     if (specifier.startsWith("npm:")) {
-      wanted[name] = `npm:${name}@${denoLock.specifiers[specifier]}`;
+      // The lock file writes a package's peers after its version.
+      wanted[name] = `npm:${name}@${denoLock.specifiers[specifier].split("_")[0]}`;
     }
   }
   wanted["zod/"] = `${wanted.zod.replace(":", ":/")}/`;
