@@ -59,7 +59,8 @@ export function renderSchemas(api: Api, nullable: Set<string>): Map<string, stri
   function listKeys({ items, "x-kubernetes-list-map-keys": keys = [] }: OpenApiSchema): string[] {
     if (!keys.length) return [];
     const { required = [], properties } = schemas[referenceOf(items!)!];
-    const isSet = (key: string): boolean => required.includes(key) || "default" in properties![key];
+    // A server of 1.20 may refuse "" as a default.
+    const isSet = (key: string): boolean => required.includes(key) || !!properties![key].default;
     return keys.every(isSet) ? keys : [];
   }
 

@@ -13,11 +13,12 @@ import type {
   CustomResourceColumnDefinition,
   CustomResourceDefinitionSpec,
   CustomResourceDefinitionVersion,
+  CustomResourceSubresources,
   CustomResourceSubresourceScale,
 } from "../../kinds/mod.ts";
 import { groupOf, RESOURCE, type Resource } from "../../wire/resource.ts";
-import type { DraftMeta } from "../../wire/types.ts";
-import { rootSchemaOf } from "./root.ts";
+import type { ObjectMeta } from "../../wire/types.ts";
+import { keepsField, rootSchemaOf } from "./root.ts";
 
 /** What {@link crdOf} takes besides the resource. */
 export interface CrdOptions {
@@ -35,7 +36,7 @@ export interface CrdOptions {
 export interface CrdManifest {
   apiVersion: "apiextensions.k8s.io/v1";
   kind: "CustomResourceDefinition";
-  metadata: DraftMeta & { name: string };
+  metadata: Partial<ObjectMeta> & { name: string };
   spec: CustomResourceDefinitionSpec;
 }
 
@@ -94,21 +95,31 @@ function checkVersions(resources: Resource[]): void {
   if (twice) refuse(`crdOf: the version ${twice} is given twice`);
 }
 
-function servedBy(
+/** One version, which is not yet marked as stored. `path` is what errors call its objects. */
+function servedVersion(
   resource: Resource,
   { printerColumns, scale }: CrdOptions,
-): Pick<CustomResourceDefinitionVersion, "subresources" | "additionalPrinterColumns"> {
-  const named = resource.subresources ?? [];
-  const paths = {
-    ...scale,
-    specReplicasPath: scale?.specReplicasPath ?? ".spec.replicas",
-    statusReplicasPath: scale?.statusReplicasPath ?? ".status.replicas",
-  };
-  const subresources = {
-    ...named.includes("status") && { status: {} },
-    ...(scale || named.includes("scale")) && { scale: paths },
-  };
+  path: string,
+): Omit<CustomResourceDefinitionVersion, "storage"> {
+  const openAPIV3Schema = rootSchemaOf(resource, path);
+  const subresources: CustomResourceSubresources = {};
+  if (resource.subresources?.includes("status")) subresources.status = {};
+  if (scale || resource.subresources?.includes("scale")) {
+    subresources.scale = {
+      ...scale,
+      specReplicasPath: scale?.specReplicasPath ?? ".spec.replicas",
+      statusReplicasPath: scale?.statusReplicasPath ?? ".status.replicas",
+    };
+    // The server takes such a CRD, and scaling then does nothing.
+    const { specReplicasPath } = subresources.scale;
+    if (!keepsField(openAPIV3Schema, specReplicasPath)) {
+      refuse(`crdOf: scale: the schema of ${path} has no field ${specReplicasPath}`);
+    }
+  }
   return {
+    name: versionOf(resource),
+    served: true,
+    schema: { openAPIV3Schema },
     ...Object.keys(subresources).length > 0 && { subresources },
     ...printerColumns && { additionalPrinterColumns: printerColumns.map((one) => ({ ...one })) },
   };
@@ -151,14 +162,7 @@ export function crdOf(
   const group = groupOf(apiVersion);
   const versions = resources.map((one, at) => {
     const path = resources.length > 1 ? `${versionOf(one)} ${kind}` : kind;
-    const schema = { openAPIV3Schema: rootSchemaOf(one, path) };
-    return {
-      name: versionOf(one),
-      served: true,
-      storage: at === 0,
-      schema,
-      ...servedBy(one, options),
-    };
+    return { ...servedVersion(one, options, path), storage: at === 0 };
   });
   const names = {
     kind,

@@ -21,13 +21,13 @@ export interface JsonSchema {
   maximum?: number;
   exclusiveMinimum?: number;
   exclusiveMaximum?: number;
+  multipleOf?: number;
+  $defs?: Record<string, JsonSchema>;
   nullable?: boolean;
   /** Ours: what this is, where a CRD has no such thing. */
   inexpressible?: string;
   /** Ours: the flags of each pattern that has some, by its source. */
   patternFlags?: Record<string, string>;
-  /** Ours: the pattern that zod itself gives the string's format. */
-  ownPattern?: { format: string; source: string };
   [keyword: string]: unknown;
 }
 
@@ -53,32 +53,46 @@ function metaOf(schema: z.core.$ZodType & { meta?: () => object | undefined }): 
   return { ...schema.meta?.() ?? z.globalRegistry.get(schema), id: undefined };
 }
 
-function patternNotes({ _zod: { def } }: z.core.$ZodType): JsonSchema {
+function patternFlagsOf({ _zod: { def } }: z.core.$ZodType): Record<string, string> {
   const checks: object[] = [def, ...(def.checks ?? []).map((check) => check._zod.def)];
-  const notes: JsonSchema = {};
-  for (const { format, pattern } of checks as Partial<z.core.$ZodCheckStringFormatDef>[]) {
-    if (!pattern) continue;
-    const { source, flags } = pattern;
-    if (flags) notes.patternFlags = { ...notes.patternFlags, [source]: flags };
-    if (format && format !== "regex" && /\(\?[=!]/.test(source)) {
-      notes.ownPattern = { format, source };
-    }
-  }
-  return notes;
+  const patterns = checks.flatMap((check) => (check as { pattern?: RegExp }).pattern ?? []);
+  return Object.fromEntries(patterns.map(({ source, flags }) => [source, flags]));
+}
+
+function whatIsNotJson({ _zod: { def, values = new Set() } }: z.core.$ZodType): string | undefined {
+  const isJson = (value: unknown): boolean => value !== undefined && typeof value !== "bigint";
+  if (def.type === "literal" && ![...values].every(isJson)) return "a literal that is not JSON";
+  return NOT_JSON.includes(def.type) ? `z.${def.type}(), which is not JSON` : INSTEAD[def.type];
+}
+
+/** `z.json()` holds itself, but says no more than "anything". */
+function withoutJsonRefs(root: JsonSchema): JsonSchema {
+  const anything = Object.entries(root.$defs ?? {}).filter(([name, { anyOf = [] }]) => {
+    const within = (option: JsonSchema): unknown => option.items ?? option.additionalProperties;
+    const holdsItself = (option: JsonSchema): boolean =>
+      (within(option) as JsonSchema | undefined)?.$ref === `#/$defs/${name}`;
+    const types = anyOf.map((option) => option.type).join(" ");
+    return types === "string number boolean null array object" && anyOf.slice(4).every(holdsItself);
+  }).map(([name]) => `#/$defs/${name}`);
+  const isDropped = (key: string, value: string): boolean =>
+    key === "$ref" && anything.includes(value);
+  return JSON.parse(
+    JSON.stringify(root, (key, value) => isDropped(key, value) ? undefined : value),
+  );
 }
 
 /** The JSON Schema of what a zod schema takes as its input. */
 export function jsonSchemaOf(schema: Schema, path: string): JsonSchema {
   if (!("_zod" in schema)) refuse(`crdOf: the schema of ${path} must come from zod 4`);
-  return z.toJSONSchema(schema as unknown as z.core.$ZodType, {
+  const json = z.toJSONSchema(schema as unknown as z.core.$ZodType, {
     io: "input",
     unrepresentable: "any",
     metadata: { get: metaOf } as unknown as typeof z.globalRegistry,
     override({ zodSchema, jsonSchema }) {
-      const { type } = zodSchema._zod.def;
-      if (type === "string") Object.assign(jsonSchema, patternNotes(zodSchema));
-      if (type in INSTEAD) jsonSchema.inexpressible = INSTEAD[type];
-      if (NOT_JSON.includes(type)) jsonSchema.inexpressible = `z.${type}(), which is not JSON`;
+      const inexpressible = whatIsNotJson(zodSchema);
+      if (inexpressible) jsonSchema.inexpressible = inexpressible;
+      if (zodSchema._zod.def.type === "string") jsonSchema.patternFlags = patternFlagsOf(zodSchema);
     },
-  }) as JsonSchema;
+  });
+  return withoutJsonRefs(json as JsonSchema);
 }

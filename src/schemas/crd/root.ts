@@ -51,3 +51,14 @@ export function rootSchemaOf({ schema, subresources }: Resource, path: string): 
   };
   return { ...root, properties };
 }
+
+/** Whether a field at a path such as `.spec.replicas` would be stored, and not pruned. */
+export function keepsField(root: JSONSchemaProps, path: string): boolean {
+  let schema = root;
+  for (const name of path.split(".").slice(1)) {
+    const field = schema.properties?.[name] ?? schema.additionalProperties;
+    if (typeof field !== "object") return !!schema[KEEPS_UNKNOWN];
+    schema = field;
+  }
+  return true;
+}

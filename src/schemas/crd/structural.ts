@@ -3,12 +3,13 @@ import { isRecord } from "../../base/json.ts";
 import type { JSONSchemaProps } from "../../kinds/mod.ts";
 import { cannotExpress, type JsonSchema } from "./from_zod.ts";
 import { checkListType, isAnything, KEEPS_UNKNOWN, mapValues, pick } from "./keywords.ts";
-import { numberRules, stringRules } from "./scalars.ts";
+import { numberRules } from "./numbers.ts";
+import { stringRules } from "./strings.ts";
 import { intersectionOf, unionOf } from "./unions.ts";
 
 /** These mean the same in both. */
 const SAME =
-  /^(description|title|example|externalDocs|default|multipleOf|(min|max)(Length|Items|Properties)|x-kubernetes-.+)$/;
+  /^(description|title|example|externalDocs|default|(min|max)(Length|Items|Properties)|x-kubernetes-.+)$/;
 
 const EXTENSIONS =
   /^x-kubernetes-(embedded-resource|int-or-string|list-map-keys|list-type|map-type|preserve-unknown-fields|validations)$/;
@@ -74,7 +75,7 @@ function shapeOf(json: JsonSchema, path: string): JSONSchemaProps {
   const values = "const" in json ? [json.const] : json.enum;
   const typed = { type, ...values && { enum: values } };
   if (type === "string") return { ...typed, ...stringRules(json, path) };
-  if (type === "number" || type === "integer") return { ...typed, ...numberRules(json) };
+  if (type === "number" || type === "integer") return { ...typed, ...numberRules(json, path) };
   if (type === "object") return { type, ...object(json, path) };
   if (type === "array") return { type, items: convert(json.items ?? {}, `${path}[]`) };
   if (type) return typed;
@@ -110,6 +111,8 @@ function finish(schema: JSONSchemaProps, path: string): JSONSchemaProps {
     done.allOf = [...done.allOf ?? [], { enum: done.enum }];
     delete done.enum;
   }
+  // The server takes a list for a string that has a format. No list meets both of these.
+  if (done.type === "string" && done.format) Object.assign(done, { minItems: 1, maxItems: 0 });
   // The server takes a default of null for none, and would not give it back.
   if (done.default === null) delete done.default;
   if (done[KEEPS_UNKNOWN] === false) delete done[KEEPS_UNKNOWN];

@@ -159,13 +159,14 @@ export function intersectionOf(all: Props[], path: string): Props {
   const parts = all.filter((part) => !isAnything(part));
   if (parts.length < 2 || areSame(parts)) return parts[0] ?? all[0];
   const types = [...new Set(parts.map(typeNameOf))];
-  if (types.length > 1 || ["array", "record"].includes(types[0])) {
+  const isWhole = types.sort().join() === "integer,number";
+  if ((types.length > 1 && !isWhole) || ["array", "record"].includes(types[0])) {
     cannotExpress(path, `an intersection of ${parts.map(typeNameOf).join(" and ")}`);
   }
   const others = parts.map((part) =>
     pick(part, /^(type|description|title|default|x-kubernetes-.+)$/)
   );
-  const merged: Props = Object.assign({}, ...others);
+  const merged: Props = Object.assign({}, ...others, isWhole && { type: "integer" });
   if (parts.every((part) => part.nullable)) merged.nullable = true;
   const required = [...new Set(parts.flatMap((part) => part.required ?? []))];
   if (required.length) merged.required = required;

@@ -841,7 +841,7 @@ export const LoadBalancerStatusSchema: TypeSchema<kinds.LoadBalancerStatus> =
 /** Checks the type `core.v1.LocalObjectReference`. */
 export const LocalObjectReferenceSchema: TypeSchema<kinds.LocalObjectReference> =
   /* @__PURE__ */ struct(() => ({
-    name: optional(z.string(), ""),
+    name: optional(z.string()),
   }), "atomic");
 
 /** Checks the type `core.v1.LocalVolumeSource`. */
@@ -1379,7 +1379,7 @@ export const PodSpecSchema: TypeSchema<kinds.PodSpec> = /* @__PURE__ */ struct((
   hostUsers: optional(z.boolean()),
   hostname: optional(z.string()),
   hostnameOverride: optional(z.string()),
-  imagePullSecrets: optional(keyedList(LocalObjectReferenceSchema, "name")),
+  imagePullSecrets: optional(z.array(LocalObjectReferenceSchema)),
   initContainers: optional(keyedList(ContainerSchema, "name")),
   nodeName: optional(z.string()),
   nodeSelector: optional(atomic(z.record(z.string(), z.string()))),
