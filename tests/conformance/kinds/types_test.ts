@@ -1,13 +1,10 @@
 // Compiles what a real server answers against the types of ./kinds. The fake does not encode as Go
 // does, so it would prove nothing.
-import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertStringIncludes } from "@std/assert";
 import { fileURLToPath } from "node:url";
-import { NEWEST } from "../../../scripts/control_plane/programs.ts";
-import { valueAt } from "../../../scripts/kinds/places.ts";
 import * as kinds from "../../../src/kinds/mod.ts";
-import SAMPLES from "../../data/delete-answers.json" with { type: "json" };
 import { clusterSuite } from "../../support/cluster.ts";
-import { emptiestIn } from "./emptiest.ts";
+import { createEmptiest, servedKinds, storedObjects } from "./answers.ts";
 
 const url = (path) => new URL(`../../../${path}`, import.meta.url);
 
@@ -33,64 +30,9 @@ async function complaints(statements) {
 
 const fitting = (name, value) => `fits<kinds.${name}>()(${JSON.stringify(value, null, 1)});`;
 
-/** The verbs that the server has for each kind of ./kinds that it serves, by the kind's export. */
-async function servedKinds(kube) {
-  const { groups } = await (await kube.request("/apis")).json();
-  const versions = groups.flatMap((group) => group.versions.map((one) => one.groupVersion));
-  const served = new Map();
-  for (const [name, { apiVersion, plural }] of Object.entries(kinds)) {
-    if (apiVersion !== "v1" && !versions.includes(apiVersion)) continue;
-    const path = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
-    const { resources } = await (await kube.request(path)).json();
-    const found = resources.find((resource) => resource.name === plural);
-    if (found) served.set(name, found.verbs);
-  }
-  return served;
-}
-
-/** Creates the emptiest objects that this server has a kind for, and gives each with its answer. */
-async function createEmptiest({ kube, api, ns }) {
-  const served = await servedKinds(kube);
-  const created = [];
-  for (const [at, wanted] of emptiestIn(ns).entries()) {
-    if (!served.has(wanted.kind)) continue;
-    const [objects, { object, status }] = [api(kinds[wanted.kind]), wanted];
-    let answer = await objects.create({ ...object, metadata: { name: `${ns}-${at}` } });
-    if (status) answer = await objects.patch(answer, { status }, { subresource: "status" });
-    created.push({ ...wanted, objects, answer });
-  }
-  return created;
-}
-
 const CASES = {
   async "every kind that the server stores has the type that ./kinds gives it"(context) {
-    const { kube, api, ns, version } = context;
-    const served = await servedKinds(kube);
-    const statements = [];
-    for (const { kind, answer, nulls = [] } of await createEmptiest(context)) {
-      statements.push(fitting(kind, answer));
-      for (const path of version === NEWEST ? nulls : []) {
-        assertEquals(valueAt(answer, path.split(".")), null, `${kind} ${path}`);
-      }
-    }
-    for (const { object, versions } of SAMPLES) {
-      const name = [...served.keys()].find((name) =>
-        kinds[name].apiVersion === object.apiVersion && kinds[name].kind === object.kind
-      );
-      if (!name || !versions[version]) continue;
-      const draft = JSON.parse(JSON.stringify(object).replaceAll("{ns}", ns));
-      // A kind that is served in two forms has two samples of one name.
-      if (name !== object.kind) draft.metadata.name = "other";
-      statements.push(fitting(name, await api(kinds[name]).create(draft)));
-    }
-    // This adds the server's own objects, and reads Events and autoscalers in their other form.
-    for (const [name, verbs] of served) {
-      if (!verbs.includes("watch")) continue;
-      const scope = kinds[name].namespaced ? [{ allNamespaces: true }] : [];
-      const { items } = await kube.api(kinds[name], ...scope).list();
-      assert(items.length || version !== NEWEST, `no ${name} was checked`);
-      statements.push(...items.map((item) => fitting(name, item)));
-    }
+    const statements = (await storedObjects(context)).map(([name, one]) => fitting(name, one));
     assertEquals(await complaints(statements), "");
   },
 

@@ -1,0 +1,105 @@
+import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import * as z from "zod";
+import * as kinds from "../../../src/kinds/mod.ts";
+import * as schemas from "../../../src/schemas/mod.ts";
+import { podOf } from "../../support/context.ts";
+import { servedKinds, storedObjects } from "../kinds/answers.ts";
+import { install, judge, widgetOf } from "./helpers.ts";
+
+const { ConditionSchema, crdOf, PodTemplateSpecSchema } = schemas;
+
+const BY_TYPE = { "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] };
+
+export const BUILT_IN_CASES = {
+  async "every object that the server stores passes its kind's schema, unchanged"(context) {
+    for (const [name, object] of await storedObjects(context)) {
+      const { data, error } = schemas[`${name}Schema`].safeParse(object);
+      assertEquals(error?.issues, undefined, `${name}: ${error?.message}`);
+      assertEquals(data, object);
+    }
+  },
+
+  async "a descriptor with a schema reads reviews, metadata, scales, empty data and huge integers"(
+    context,
+  ) {
+    const { api, kube, ns } = context;
+    const resourceAttributes = { verb: "get", resource: "pods", namespace: ns };
+    const specs = {
+      TokenReview: { token: "unknown" },
+      SubjectAccessReview: { resourceAttributes, user: "limited" },
+      LocalSubjectAccessReview: { resourceAttributes, user: "limited" },
+      SelfSubjectAccessReview: { resourceAttributes },
+      SelfSubjectRulesReview: { namespace: ns },
+      SelfSubjectReview: undefined,
+    };
+    const served = await servedKinds(kube);
+    for (const [name, spec] of Object.entries(specs).filter(([name]) => served.has(name))) {
+      const metadata = schemas[name].namespaced ? { namespace: ns } : {};
+      assert((await api(schemas[name]).create({ metadata, spec })).status, name);
+    }
+    const labels = { app: "a" };
+    const template = {
+      ...podOf("a", { terminationGracePeriodSeconds: 2n ** 62n }),
+      metadata: { labels },
+    };
+    const deployments = api(schemas.Deployment);
+    const spec = { selector: { matchLabels: labels }, template };
+    const created = await deployments.create({ metadata: { name: "a" }, spec });
+    assertEquals(created.spec.template.spec.terminationGracePeriodSeconds, 2n ** 62n);
+    assert(schemas.DeploymentSchema.safeParse(created).success);
+    assertEquals((await deployments.get("a", { subresource: "scale" })).spec.replicas, 1);
+    for (const dryRun of [true, false]) {
+      await api(schemas.Secret).create({ metadata: { name: "a" }, data: { empty: null } }, {
+        dryRun,
+      });
+    }
+    await api(schemas.RoleBinding).create({
+      metadata: { name: "a" },
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "a" },
+    });
+    assertEquals((await api(schemas.RoleBinding).list({ metadataOnly: true })).items.length, 1);
+  },
+
+  async "a pod template in a CRD keeps its labels, is checked, and merges by name"(context) {
+    const Widget = widgetOf(
+      z.object({
+        spec: z.object({ template: PodTemplateSpecSchema }),
+        status: z.object({ conditions: z.array(ConditionSchema).meta(BY_TYPE) }).optional(),
+      }),
+      { subresources: ["status"] },
+    );
+    // `kubectl apply` copies a manifest into an annotation, which holds 256 kB.
+    assert(JSON.stringify(crdOf(Widget)).length < 128_000);
+    await install(context, Widget);
+    const widgets = context.api(Widget);
+    const apply = (fieldManager, template) =>
+      widgets.apply({ metadata: { name: "a" }, spec: { template } }, { fieldManager });
+    const resources = { limits: { cpu: 1, memory: "1Gi" } };
+    const main = { name: "main", image: "a", resources, ports: [{ containerPort: 80 }], newer: 1 };
+    const metadata = { labels: { app: "a" }, annotations: { b: "c" } };
+    await apply("one", { metadata, spec: { containers: [main] } });
+    const { spec } = await apply("two", { spec: { containers: [{ name: "side", image: "b" }] } });
+    const ports = [{ containerPort: 80, protocol: "TCP" }];
+    const containers = [{ ...main, ports }, { name: "side", image: "b" }];
+    assertEquals(spec.template, { metadata, spec: { containers } });
+
+    const withContainer = (container) =>
+      judge(widgets, {
+        metadata: { name: "b" },
+        spec: { template: { spec: { containers: [container] } } },
+      });
+    assertStringIncludes((await withContainer({ image: "a" })).refusal, "name: Required");
+    const huge = { name: "a", resources: { limits: { memory: "1GB" } } };
+    assertStringIncludes((await withContainer(huge)).refusal, "limits.memory");
+    const { stored } = await withContainer({ name: "a", env: null });
+    assertEquals(stored.spec.template.spec.containers, [{ name: "a" }]);
+  },
+
+  async "the server takes a CRD that holds every built-in kind"(context) {
+    // The schema of a CRD holds itself.
+    const names = Object.keys(kinds).filter((name) => name !== "CustomResourceDefinition");
+    const shape = Object.fromEntries(names.map((name) => [name, schemas[`${name}Schema`]]));
+    const crd = crdOf(widgetOf(z.object({ spec: z.object(shape) })));
+    await context.kube.api(kinds.CustomResourceDefinition).create(crd, { dryRun: true });
+  },
+};
