@@ -38,7 +38,7 @@ export function samplesOf(z, random, hasEmptyText) {
     function value() {
       if (chance(0.04)) return oneOf(STRAYS);
       let drawn = draw();
-      const tries = chance(0.75) ? 6 : 0;
+      const tries = chance(0.5) ? 6 : 0;
       for (let n = 0; n < tries && !z.safeParse(schema, drawn).success; n++) drawn = draw();
       return drawn;
     }
