@@ -17,11 +17,17 @@ export function servedAt({ resource, subresource }: Address): TypeMeta & Pick<Re
   return subresource === "scale" ? SCALE : resource;
 }
 
+/** The objects that `metadataOnly` gave. Written back whole, one would erase the rest. */
+export const PARTIAL: WeakSet<object> = new WeakSet();
+
 /** What a read with `metadataOnly` gives for a value: its metadata, under its own kind. */
 export function metadataOf({ apiVersion, kind }: TypeMeta, value: unknown): unknown {
   if (!isRecord(value)) return value;
   const isOfKind = [kind, "PartialObjectMetadata", undefined].includes(value.kind as string);
-  return isOfKind ? { apiVersion, kind, metadata: value.metadata } : value;
+  if (!isOfKind) return value;
+  const partial = { apiVersion, kind, metadata: value.metadata };
+  PARTIAL.add(partial);
+  return partial;
 }
 
 /** The handle for a read. The user's schema cannot judge metadata alone. */

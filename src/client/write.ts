@@ -13,7 +13,7 @@ import { stringifyJson } from "../base/json.ts";
 import { type Address, addressOf, type Query } from "../wire/paths.ts";
 import type { KubeObject, TypeMeta } from "../wire/types.ts";
 import { type Config, FIELD_VALIDATION, type FieldValidation } from "./config.ts";
-import { callObject, servedAt } from "./objects.ts";
+import { callObject, PARTIAL, servedAt } from "./objects.ts";
 import type { Call, Handle } from "./send.ts";
 
 /** What `create` takes. */
@@ -78,6 +78,9 @@ export async function replace<T>(
   options: ReplaceOptions = {},
 ): Promise<T> {
   checkOptions("replace", options, WRITE_RULES);
+  if (PARTIAL.has(object as object)) {
+    refuse("replace would erase the rest of an object that was read with metadataOnly: use patch");
+  }
   const address = addressFor(handle, object, options);
   const write = writeOf(handle.config, typed(servedAt(address), object), options);
   return await callObject(handle.config, "PUT", address, write);

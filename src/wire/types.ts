@@ -59,11 +59,11 @@ export interface TypeMeta {
   kind: string;
 }
 
-/** A `T` that was read with `metadataOnly`. */
+/** A `T` that was read with `metadataOnly`. The mark, only in the type, keeps it from `replace`. */
 export interface MetadataOnly<T extends KubeObject> {
   apiVersion: T["apiVersion"];
   kind: T["kind"];
-  metadata: ObjectMeta;
+  metadata: ObjectMeta & { readonly "~metadataOnly"?: true };
 }
 
 /** An object of a kind that is only known at run time. */
@@ -141,7 +141,8 @@ export interface ServiceAccountToken {
 
 /** A `T` as one writes it: what the server fills in may be left out. */
 export type Draft<T extends KubeObject> =
-  & { apiVersion?: T["apiVersion"]; kind?: T["kind"]; metadata?: DraftMeta }
+  & { apiVersion?: T["apiVersion"]; kind?: T["kind"] }
+  & { metadata?: DraftMeta & { readonly "~metadataOnly"?: never } }
   & { [K in keyof T as Exclude<K, keyof KubeObject | "status">]: T[K] }
   & { [K in keyof T as Extract<K, "status">]?: T[K] };
 

@@ -162,6 +162,10 @@ is<ConfigMap>()({} as Awaited<ReturnType<typeof maps.apply>>);
 is<MetadataOnly<ConfigMap>>()(await maps.get("a", { metadataOnly: true }));
 is<MetadataOnly<ConfigMap>[]>()((await maps.list({ metadataOnly: true })).items);
 for await (const event of maps.watch({ metadataOnly: true })) is<"ConfigMap">()(event.object.kind);
+const partial = await maps.get("a", { metadataOnly: true });
+// @ts-expect-error: this would erase the data
+maps.replace({ ...partial, metadata: { ...partial.metadata, labels: {} } });
+maps.delete(partial);
 // @ts-expect-error: there is no data
 for await (const object of maps.iterate({ metadataOnly: true })) object.data;
 kube.api(Pod).list({ labelSelector: (await apps.get("a")).spec!.selector });
@@ -187,3 +191,6 @@ apps.apply({ spec: { replica: 1 } }, { fieldManager: "a" });
 // The exported schemas are options of a union of one's own.
 const union = z.discriminatedUnion("kind", [statusSchema, z.object({ kind: z.literal("Other") })]);
 is<"Status" | "Other">()(union.parse({}).kind);
+
+// Several kinds in one loop.
+for (const kind of [ConfigMap, Pod]) kube.api<KubeObject>(kind).deleteCollection({ all: true });

@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertFalse, assertRejects } from "@std/assert";
-import { ApiError, isConflict, isNotFound } from "../../../mod.ts";
+import { ApiError, isConflict, isNotFound, UsageError } from "../../../mod.ts";
 import { ConfigMap, Role, Secret } from "../../../src/kinds/mod.ts";
 import { installCrd } from "../../support/context.ts";
 import { named, names, succeeded } from "./helpers.ts";
@@ -24,6 +24,23 @@ export const OPTION_CASES = {
       assertEquals((await events.next()).value, { type: "MODIFIED", object: changed });
       await events.return();
     }
+  },
+
+  async "an object that was read with metadataOnly cannot replace the whole"({ api }) {
+    const [maps, options] = [api(ConfigMap), { metadataOnly: true }];
+    await maps.create({ ...named("a"), data: { a: "b" } });
+    const events = maps.watch(options);
+    const read = [
+      await maps.get("a", options),
+      ...(await maps.list(options)).items,
+      (await maps.iterate(options).next()).value,
+      (await events.next()).value.object,
+    ];
+    await events.return();
+    for (const partial of read) {
+      await assertRejects(() => maps.replace(partial), UsageError, "metadataOnly");
+    }
+    assertEquals((await maps.get("a")).data, { a: "b" });
   },
 
   async "a label selector may be that of a Deployment"({ api }) {
