@@ -3,7 +3,7 @@ import { after, onAbort } from "../base/time.ts";
 import { describeProgress } from "../wire/conditions.ts";
 import type { CommonDeleteOptions } from "../wire/delete_options.ts";
 import { describeHold } from "../wire/deletion.ts";
-import { ApiError, hasCode, WaitTimeoutError } from "../wire/errors.ts";
+import { ApiError, hasCode, ResponseError, WaitTimeoutError } from "../wire/errors.ts";
 import { ifSame } from "../wire/gone.ts";
 import { addressOf, describe, type ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
@@ -108,11 +108,14 @@ export async function waitForDeleted(
       signal: options.signal,
     });
   } catch (error) {
+    // A new error, since waits that shared a watch share its error.
+    const message = `${(error as Error)?.message}. The delete was accepted`;
+    if (error instanceof ResponseError) {
+      throw new ResponseError(message, { ...error, body: error.body, accepted: true });
+    }
     if (!(error instanceof ApiError)) throw error;
-    // A new one, since waits that shared a watch share its error.
     const { response, warnings, withheld } = error;
-    const about = { ...error, response, warnings, withheld };
-    throw new ApiError(`${error.message}. The delete was accepted`, about);
+    throw new ApiError(message, { ...error, response, warnings, withheld });
   }
 }
 

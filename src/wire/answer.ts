@@ -66,9 +66,9 @@ export function apiError(
   if (status.code! >= 500 && !turnedAway) message += openOutcome(sent);
   if (status.code === 404 && sent.address && !status.details?.name) {
     const { resource: { apiVersion, plural }, subresource } = sent.address;
-    message += `. The server does not serve ${subresource ?? plural} in the API version ` +
-      `${apiVersion}: it is misspelt, its CRD is missing, or the server is too old for it ` +
-      "(kubefetch supports Kubernetes 1.20 and later, tested up to 1.34)";
+    message += `. Unless a proxy answered, the server does not serve ${subresource ?? plural} in ` +
+      `the API version ${apiVersion}: a name or \`namespaced\` is wrong, its CRD is missing, or the ` +
+      "server is too old for it (kubefetch supports Kubernetes 1.20 and later, tested up to 1.34)";
   }
   return new ApiError(message, { ...sent, ...head, status, withheld });
 }

@@ -3,13 +3,13 @@
 import type { Status } from "./types.ts";
 
 const SAFE_PHRASES = [
-  /^(secrets?|namespaces) "[^"]*" (not found|already exists|is invalid|is forbidden)/,
-  /User "[^"]*" cannot \w+ resource "\w+"( in (API group|the namespace) "[^"]*")*/,
+  /^(secrets?|namespaces)( "[^"]*")? (not found|already exists|is invalid|is forbidden)/,
+  /User "[^"]*" cannot \w+ resource "\w+"( in (API group|the namespace) "[^"]*"| at the cluster scope)*/,
   /(admission|failed calling) webhook "[\w.-]+"( denied the request)?/,
   /Operation cannot be fulfilled|the object has been modified|UID in (the )?precondition/,
   /Apply failed|conflicts? with "[^"]*"|exceeded quota|because it is being terminated/,
   // A field's path, and what is wrong with it, up to where its value would be quoted.
-  /\b(metadata|ObjectMeta)\.[\w.]+|\.?\b(stringData|data)[.[][\w.-]+\]?:( expected \w+)?/,
+  /\b(metadata|ObjectMeta)\.[\w.]+|\btype:|\.?\b(stringData|data)[.[][\w.-]+\]?:( expected \w+)?/,
   /Required value|Invalid value|Too long|field is immutable|illegal base64 data/,
   /cannot unmarshal \w+|\w+: ReadString|unknown field "[\w.]+"/,
 ];

@@ -113,3 +113,21 @@ Deno.test("the server's own sentences about a Secret stay whole", async () => {
   const denied = mock([failure(403, "Forbidden", { message })]).kube.api(Secret).delete("a");
   assertStringIncludes((await assertRejects(() => denied)).message, message);
 });
+
+Deno.test("an everyday refusal of a Secret keeps its cause", async () => {
+  const denied = 'secrets is forbidden: User "ci" cannot create resource "secrets" in API group ""';
+  for (
+    const [message, kept] of [
+      [`${denied} in the namespace "default"`],
+      [`${denied} at the cluster scope`],
+      [
+        'Secret "a" is invalid: type: Invalid value: "a/b": field is immutable',
+        'Secret "a" is invalid … type: … Invalid value … field is immutable … [withheld]',
+      ],
+    ]
+  ) {
+    const { kube } = mock([failure(403, "Forbidden", { message })]);
+    const error = await assertRejects(() => kube.api(Secret).create(STORED));
+    assertEquals(error.status.message, kept ?? message);
+  }
+});

@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertFalse, assertRejects } from "@std/assert";
-import { ApiError, createClient, isRolledOut, WaitTimeoutError } from "../../mod.ts";
+import { ApiError, createClient, isRolledOut, ResponseError, WaitTimeoutError } from "../../mod.ts";
 import { createFakeCluster } from "../../src/fake/mod.ts";
 import { ConfigMap, Deployment } from "../../src/kinds/mod.ts";
 import { clockTest } from "../support/clock.ts";
@@ -37,6 +37,13 @@ clockTest(
     }
   },
 );
+
+clockTest("a sign-in page during the wait does not hide that the delete was accepted", async () => {
+  const { api } = mock([new Response(""), new Response("<h1>Sign in</h1>")]);
+  const waiting = () => api.delete("a", { wait: true });
+  const error = await assertRejects(waiting, ResponseError, "The delete was accepted");
+  assertEquals([error.accepted, error.body], [true, "<h1>Sign in</h1>"]);
+});
 
 clockTest("a wait times out even if its test never answers", async () => {
   const { api } = mock([listOf([at(1, "a")])]);
