@@ -72,7 +72,8 @@ Deno.test("whatever a server echoes of a Secret, a logged error has none of it",
         );
         // A 2xx to `request` is the caller's to read.
         if (code === 200 && write === WRITES.at(-1)) continue;
-        const error = await assertRejects(() => write(mock([answer]).kube), Error, kept);
+        const { kube } = mock([answer], { retries: 0 });
+        const error = await assertRejects(() => write(kube), Error, kept);
         assertSilent(error);
         assertEquals(error.withheld, message);
       }
