@@ -6,6 +6,7 @@ import { ConfigMap, Pod } from "../../src/kinds/mod.ts";
 import { applyAll, deleteAll, parseManifests } from "../../src/manifests/mod.ts";
 import { evict } from "../../src/pods/mod.ts";
 import { runController, withFinalizer } from "../../src/runtime/mod.ts";
+import * as schemas from "../../src/schemas/mod.ts";
 import { held, named, remaining } from "../conformance/client/helpers.ts";
 import { HOLD, podOf } from "../support/context.ts";
 
@@ -30,6 +31,12 @@ export const ENTRY_CASES = {
     assertEquals(await remaining(api(ConfigMap)), ["a"]);
     await deleteAll(kube, objects, { wait: true });
     assertEquals(await remaining(api(ConfigMap)), []);
+  },
+
+  async "a built-in schema checks an answer, and goes into a CRD"({ api }) {
+    assertEquals((await api(schemas.Pod).create(podOf("a"))).spec.containers.length, 1);
+    const crd = schemas.crdOf({ ...schemas.ConfigMap, apiVersion: "example.com/v1" });
+    assertEquals(crd.spec.versions[0].schema.openAPIV3Schema.properties.data.type, "object");
   },
 
   async "a pod is evicted"({ kube, api }) {

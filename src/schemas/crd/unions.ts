@@ -16,6 +16,7 @@ const areSame = (values: unknown[]): boolean =>
   values.every((value) => JSON.stringify(value) === JSON.stringify(values[0]));
 const itemsOf = ({ items }: Props): Props => items as Props;
 const isRecordType = (schema: Props): boolean => typeof schema.additionalProperties === "object";
+const isStrict = (schema: Props): boolean => schema.additionalProperties === false;
 const namesIn = (schemas: Props[]): string[] => [
   ...new Set(schemas.flatMap(({ properties = {} }) => Object.keys(properties))),
 ];
@@ -81,7 +82,10 @@ function outlineOf(options: Props[], path: string): Props {
     outline.enum = [...new Set(options.flatMap((option) => option.enum))];
   }
   if (options.some((option) => option.nullable)) outline.nullable = true;
-  if (options.some((option) => option[KEEPS_UNKNOWN])) outline[KEEPS_UNKNOWN] = true;
+  if (options.some((option) => option[KEEPS_UNKNOWN])) {
+    if (options.some(isStrict)) cannotExpress(path, "a union of a strict object and a loose one");
+    outline[KEEPS_UNKNOWN] = true;
+  }
   if (outline.type === "array") outline.items = innerOutline(options.map(itemsOf), `${path}[]`);
   if (isRecordType(options[0])) {
     if (!areSame(options.map((option) => option.additionalProperties))) {
@@ -116,7 +120,7 @@ function checksOf(option: Props, outline: Props): Props {
     also.push({ enum: checks.enum }, ...outline[INT_OR_STRING] ? typeCheck(option.type) : []);
     delete checks.enum;
   }
-  if (option.additionalProperties === false) {
+  if (isStrict(option)) {
     const foreign = namesIn([outline]).filter((name) => !namesIn([option]).includes(name));
     also.push(...foreign.map((name) => ({ not: { required: [name] } })));
   }

@@ -1,5 +1,6 @@
-import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { assert, assertEquals, assertRejects, assertStringIncludes } from "@std/assert";
 import * as z from "zod";
+import { ApiError } from "../../../mod.ts";
 import * as kinds from "../../../src/kinds/mod.ts";
 import * as schemas from "../../../src/schemas/mod.ts";
 import { podOf } from "../../support/context.ts";
@@ -77,11 +78,18 @@ export const BUILT_IN_CASES = {
     const resources = { limits: { cpu: 1, memory: "1Gi" } };
     const main = { name: "main", image: "a", resources, ports: [{ containerPort: 80 }], newer: 1 };
     const metadata = { labels: { app: "a" }, annotations: { b: "c" } };
-    await apply("one", { metadata, spec: { containers: [main] } });
-    const { spec } = await apply("two", { spec: { containers: [{ name: "side", image: "b" }] } });
     const ports = [{ containerPort: 80, protocol: "TCP" }];
-    const containers = [{ ...main, ports }, { name: "side", image: "b" }];
-    assertEquals(spec.template, { metadata, spec: { containers } });
+    const first = await apply("one", { metadata, spec: { containers: [main] } });
+    assertEquals(first.spec.template, { metadata, spec: { containers: [{ ...main, ports }] } });
+    const side = { name: "side", image: "b" };
+    const addSide = () => apply("two", { spec: { containers: [side] } });
+    if (context.minor > 20) {
+      const containers = [{ ...main, ports }, side];
+      assertEquals((await addSide()).spec.template, { metadata, spec: { containers } });
+    } else {
+      // 1.20 merges no list of a CRD that has an int-or-string anywhere.
+      await assertRejects(addSide, ApiError, "conflict");
+    }
 
     const withContainer = (container) =>
       judge(widgets, {

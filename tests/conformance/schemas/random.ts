@@ -144,16 +144,15 @@ export function samplesOf(z, random, hasEmptyText) {
       () => array(string()),
       () => oneOf([string, () => number("int")])(),
     ]);
+    // A strict option cannot stand beside a loose one.
+    const makers = ["object", oneOf(["looseObject", "strictObject"])];
+    const option = (given) => object(depth, { ...given, shared: shared() }, oneOf(makers));
     if (chance(0.6)) {
-      const options = ["a", "b", "c"].map((tag) =>
-        object(depth, { tag: literal([tag], ["a", "d"]), shared: shared() })
-      );
+      // No value has the tag of another option, whose fields the server would check too.
+      const options = ["x", "y", "z"].map((tag) => option({ tag: literal([tag], ["none"]) }));
       return union(options, "discriminatedUnion", "tag");
     }
-    const options = [0, 1].map(() =>
-      object(depth, { [`f${fields++}`]: string(), shared: shared() })
-    );
-    return union(options, oneOf(["union", "xor"]));
+    return union([0, 1].map(() => option({ [`f${fields++}`]: string() })), oneOf(["union", "xor"]));
   }
 
   function any(depth) {

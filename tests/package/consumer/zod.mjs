@@ -1,6 +1,7 @@
 // The bundles for Node hold their own part of zod, which must get on with the user's.
 import assert from "node:assert/strict";
 import { createClient, defineResource, ResponseError, statusSchema } from "@kubefetch/client";
+import { crdOf, PodTemplateSpecSchema } from "@kubefetch/client/schemas";
 import * as classic from "zod";
 import * as mini from "zod/mini";
 
@@ -23,5 +24,13 @@ for (const z of [classic, mini]) {
   };
   assert.equal((await get(1)).spec.size, 1);
   await assert.rejects(get("large"), ResponseError);
+
+  const name = z.string().check(z.regex(/a/i), z.describe("A name"));
+  const spec = z.object({ name, template: PodTemplateSpecSchema });
+  const [version] = crdOf({ ...Widget, schema: z.object({ spec }) }).spec.versions;
+  const { properties } = version.schema.openAPIV3Schema.properties.spec;
+  assert.deepEqual(properties.name, { type: "string", pattern: "(?i)a", description: "A name" });
+  const { containers } = properties.template.properties.spec.properties;
+  assert.deepEqual(containers["x-kubernetes-list-map-keys"], ["name"]);
 }
 console.log("true");
