@@ -4,10 +4,10 @@ import type { Api, Client } from "../../client/mod.ts";
 import { type DiscoveredResource, resolveResource } from "../../discovery/mod.ts";
 import type { UnknownObject } from "../../wire/types.ts";
 import { changedFields, type FieldChange } from "../diff/fields.ts";
-import { withoutKubectlFields } from "../diff/taken_over.ts";
 import { type Named, type Placed, scoped } from "../manifest.ts";
 import { asMember } from "../prune/members.ts";
 import type { ApplySet } from "../prune/record.ts";
+import { replacesKubectl, withoutKubectlFields } from "./last_applied.ts";
 import type { ApplyAllOptions, ApplyProgress } from "./options.ts";
 import { isFoundation } from "./stages.ts";
 import { applyOverKubectl } from "./take_over.ts";
@@ -59,7 +59,7 @@ function compare(
 ): Pick<Applied, "change" | "fields"> {
   if (before === null) return { fields: [] };
   if (before?.metadata.uid !== stored.metadata.uid) return { change: "create", fields: [] };
-  const predicts = options.dryRun && options.takeOverFromKubectl !== false;
+  const predicts = options.dryRun && replacesKubectl(stored, manifest, options);
   const after = predicts ? withoutKubectlFields(stored, manifest) : stored;
   const fields = changedFields(before!, after, resource.subresources.includes("status"));
   return { change: fields.length ? "update" : "none", fields };

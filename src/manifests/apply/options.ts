@@ -22,7 +22,8 @@ export interface ApplyAllOptions {
   force?: boolean;
   /**
    * Whether the fields that a plain `kubectl apply` wrote become this manager's, so that those
-   * which the manifest lacks are removed. The default is true. Turn it off for a partial manifest.
+   * which the manifest lacks are removed. By default they do if the manifest has at least half of
+   * them. Pass `false` for a partial manifest, and `true` to do as `kubectl apply --server-side`.
    */
   takeOverFromKubectl?: boolean;
   /** For objects that name none; one that names another is refused. The default is the client's. */

@@ -4,25 +4,16 @@ import { isRecord } from "../../base/json.ts";
 import type { Api } from "../../client/mod.ts";
 import { type ApiError, hasCode, isConflict } from "../../wire/errors.ts";
 import type { ManagedFieldsEntry, UnknownObject } from "../../wire/types.ts";
+import { isDenied } from "../admission.ts";
 import type { Placed } from "../manifest.ts";
-import { isApplyOf, ownersOf } from "./managers.ts";
+import { kubectlEntries, replacesKubectl } from "./last_applied.ts";
+import { isApplyOf } from "./managers.ts";
 import type { ApplyAllOptions } from "./options.ts";
-
-/** Where a plain `kubectl apply` keeps the manifest that it last sent. */
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** How often it starts again because the object changed meanwhile. */
 const MAX_RACES = 5;
 
 type Fields = Record<string, unknown>;
-
-/** The entries that a plain `kubectl apply` made. */
-export function kubectlEntries(object: UnknownObject): ManagedFieldsEntry[] {
-  const names = ownersOf(object, "Update", "annotations", LAST_APPLIED).map((one) => one.manager);
-  return (object.metadata.managedFields ?? []).filter(({ manager, operation, subresource }) =>
-    operation === "Update" && !subresource && names.includes(manager)
-  );
-}
 
 function union(a: Fields = {}, b: Fields = {}): Fields {
   const all = { ...a };
@@ -59,12 +50,13 @@ function isOnlyWithKubectl(conflict: ApiError, live: UnknownObject): boolean {
     causes.every(({ message }) => names.some((name) => message?.includes(`with ${name}`)));
 }
 
-/** Applies a manifest. What kubectl wrote is no conflict, and is removed if the manifest lacks it. */
+/** Applies a manifest. If it replaces kubectl's, that is no conflict, and what it lacks is removed. */
 export async function applyOverKubectl(
   api: Api<UnknownObject>,
   manifest: Placed,
-  { fieldManager, force, dryRun, takeOverFromKubectl = true, signal }: ApplyAllOptions,
+  options: ApplyAllOptions,
 ): Promise<UnknownObject> {
+  const { fieldManager, force, dryRun, signal } = options;
   const apply = (forced = force): Promise<UnknownObject> =>
     api.apply(manifest as UnknownObject, { fieldManager, force: forced, dryRun, signal });
   const setEntries = (object: UnknownObject, managedFields: unknown): Promise<UnknownObject> =>
@@ -72,21 +64,21 @@ export async function applyOverKubectl(
       { op: "replace", path: "/metadata/managedFields", value: managedFields },
       { op: "replace", path: "/metadata/resourceVersion", value: object.metadata.resourceVersion },
     ], { type: "json", fieldManager, signal });
-  if (!takeOverFromKubectl) return await apply();
 
   for (let races = 0;; races++) {
     let live: UnknownObject;
-    let conflict: ApiError | undefined;
+    let isApplied = true;
     try {
       live = await apply();
-      if (dryRun || !kubectlEntries(live).length) return live;
+      if (dryRun || !replacesKubectl(live, manifest, options)) return live;
     } catch (error) {
       if (!isConflict(error)) throw error;
       const found = await api.find(manifest.metadata.name, { signal })
         .catch(() => signal?.throwIfAborted());
-      if (!found || !isOnlyWithKubectl(error, found)) throw error;
+      if (!found || !replacesKubectl(found, manifest, options)) throw error;
+      if (!isOnlyWithKubectl(error, found)) throw error;
       if (dryRun) return await apply(true);
-      [live, conflict] = [found, error];
+      [live, isApplied] = [found, false];
     }
     let taken: UnknownObject;
     try {
@@ -98,10 +90,10 @@ export async function applyOverKubectl(
     try {
       return await apply();
     } catch (error) {
-      if (!hasCode(error, 422)) throw error;
-      // The manifest is not valid without kubectl's fields, so it was meant as a part.
+      if (!hasCode(error, 422) && !isDenied(error)) throw error;
+      // The server does not take the manifest without kubectl's fields, so kubectl keeps them.
       const restored = await setEntries(taken, live.metadata.managedFields);
-      if (conflict) throw conflict;
+      if (!isApplied) throw error;
       return restored;
     }
   }

@@ -8,6 +8,7 @@ import { type DiscoveredResource, listResources } from "../../discovery/mod.ts";
 import { hasCode } from "../../wire/errors.ts";
 import { groupOf } from "../../wire/resource.ts";
 import type { UnknownObject } from "../../wire/types.ts";
+import { kubectlEntries } from "../apply/last_applied.ts";
 import { isApplyOf, ownersOf } from "../apply/managers.ts";
 import { WIDTH } from "../limits.ts";
 import { groupKindOf, identityOf, label, type Named, type Placed, refOf } from "../manifest.ts";
@@ -80,6 +81,7 @@ function isForeign(object: UnknownObject, set: ApplySet): boolean {
   const { annotations, labels, managedFields = [] } = object.metadata;
   if (annotations?.[ADOPTED]) return true;
   if (labels?.[PART_OF]) return !isMember(object, set);
+  if (kubectlEntries(object).length) return true;
   return ![...set.managers].some((name) => managedFields.some((entry) => isApplyOf(entry, name)));
 }
 

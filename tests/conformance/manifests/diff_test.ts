@@ -156,6 +156,59 @@ clusterSuite("diffAll and what an apply changes", {}, {
     assertEquals(await api(ConfigMap).get("a"), before);
   },
 
+  async "a manifest with less than half of kubectl's fields removes none, unless it is told to"(
+    { kube, ns, api },
+  ) {
+    const data = { x: "1", y: "1", z: "1" };
+    const labels = { a: "1", b: "1", c: "1", d: "1" };
+    const rows = [
+      [{}, { labels }, {}, data],
+      [{ added: "1" }, {}, {}, { ...data, added: "1" }],
+      [{ x: "2" }, { labels }, { force: true }, { ...data, x: "2" }],
+      [{ x: "2", y: "1" }, {}, {}, { x: "2", y: "1" }],
+      [{ x: "2" }, {}, { takeOverFromKubectl: true }, { x: "2" }],
+      [{ x: "1", y: "1" }, {}, { takeOverFromKubectl: false }, data],
+    ];
+    for (const [index, [part, metadata, choices, wanted]] of rows.entries()) {
+      await createAsKubectl(api(ConfigMap), mapOf(`m${index}`, ns, data, { labels }));
+      const call = [kube, [mapOf(`m${index}`, ns, part, metadata)], { fieldManager, ...choices }];
+      const [{ fields }] = await diffAll(...call);
+      assertEquals(fields.some(({ path }) => path === "data.z"), !wanted.z, `row ${index}`);
+      assertEquals((await applyAll(...call))[0].data, wanted, `row ${index}`);
+    }
+    const changed = [mapOf("m0", ns, { x: "2" })];
+    assert(isConflict(await assertRejects(() => applyAll(kube, changed, { fieldManager }))));
+  },
+
+  async "a bare Namespace leaves the labels that kubectl gave it"({ kube, ns }) {
+    const name = `${ns}-labelled`;
+    const bare = manifest("v1", "Namespace", name);
+    const metadata = { name, labels: { team: "a" } };
+    await createAsKubectl(kube.api(Namespace), { ...bare, metadata });
+    assertEquals((await applyAll(kube, [bare], { fieldManager }))[0].metadata.labels.team, "a");
+  },
+
+  async "an invalid change to kubectl's object is reported as invalid, not as a conflict"(
+    { kube, ns, api },
+  ) {
+    const frozen = (x) => ({ ...mapOf("a", ns, { x }), immutable: true });
+    await createAsKubectl(api(ConfigMap), frozen("1"));
+    const error = await assertRejects(() => applyAll(kube, [frozen("2")], { fieldManager }));
+    assertEquals(error.code, 422);
+  },
+
+  async "kubectl's object is not pruned because the set's manager once labelled it"(
+    { kube, ns, api },
+  ) {
+    await createAsKubectl(api(ConfigMap), mapOf("a", ns, { x: "1" }));
+    const part = mapOf("a", ns, {}, { labels: { team: "a" } });
+    await applyAll(kube, [part], { fieldManager });
+    const options = { fieldManager, namespace: ns, prune: { name: "app" } };
+    await applyAll(kube, [part], options);
+    await applyAll(kube, [mapOf("b", ns)], options);
+    assertEquals((await api(ConfigMap).get("a")).data, { x: "1" });
+  },
+
   async "a partial manifest leaves kubectl's fields alone"({ kube, ns, api, plane }) {
     const labels = { team: "a" };
     await createAsKubectl(api(ConfigMap), mapOf("a", ns, { x: "1" }));
