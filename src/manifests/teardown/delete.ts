@@ -1,4 +1,4 @@
-import { checkOptions, FUNCTION, NAME, POSITIVE } from "../../base/check.ts";
+import { checkOptions, FUNCTION, NAME, oneOf, POSITIVE } from "../../base/check.ts";
 import { checkClient } from "../../client/internal.ts";
 import type { Client } from "../../client/mod.ts";
 import { DELETE_RULES, type PropagationPolicy } from "../../wire/delete_options.ts";
@@ -21,6 +21,11 @@ export interface DeleteAllOptions {
    * asked about each manifest, its stored object, and what the set's namespaces and CRDs hold.
    */
   keep?: (object: Manifest) => boolean;
+  /**
+   * What follows when an object outlasts the wait for its operator. `"stop"`, the default, skips
+   * what it may need. `"continue"` deletes the rest, as kubectl does, and with it any operator.
+   */
+  ifStuck?: "stop" | "continue";
   /** For objects that name none; one that names another is refused. The default is the client's. */
   namespace?: string;
   /** As with kubectl, the default is `"Background"` for every kind, a Job too. */
@@ -38,6 +43,7 @@ const RULES = {
   ...DELETE_RULES,
   timeoutMs: POSITIVE,
   keep: FUNCTION,
+  ifStuck: oneOf("stop", "continue"),
   namespace: NAME,
   onProgress: FUNCTION,
 };
@@ -82,6 +88,7 @@ export async function deleteAll(
     kube,
     options: { propagationPolicy, gracePeriodSeconds, dryRun, signal },
     timeoutMs: options.timeoutMs ?? lastWaitMs ?? DEFAULT_TIMEOUT_MS,
+    continues: options.ifStuck === "continue",
     onProgress,
   };
 

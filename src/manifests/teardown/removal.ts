@@ -4,6 +4,7 @@ import { inParallel } from "../../base/pool.ts";
 import type { Api, Client } from "../../client/mod.ts";
 import { isOwnFinalizer } from "../../deletion/internal.ts";
 import type { CommonDeleteOptions } from "../../wire/delete_options.ts";
+import { WaitTimeoutError } from "../../wire/errors.ts";
 import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject, Target } from "../../wire/types.ts";
 import type { ManifestRef, Placed } from "../manifest.ts";
@@ -44,6 +45,8 @@ export interface Run {
   kube: Client;
   options: Omit<CommonDeleteOptions, "wait">;
   timeoutMs: number;
+  /** Whether it goes on where that may take away an operator which is still needed. */
+  continues?: boolean;
   onProgress?: (progress: DeleteProgress) => void;
 }
 
@@ -115,13 +118,18 @@ export async function attempt(run: Run, removal: Removal): Promise<void> {
 }
 
 /** Waits for those that are terminating. The client shares one watch among those of a kind. */
-export async function waitForRemovals(run: Run, removals: Removal[]): Promise<void> {
+export async function waitForRemovals(
+  run: Run,
+  removals: Removal[],
+  { mayOutlast = false } = {},
+): Promise<void> {
   const { timeoutMs, options: { dryRun, signal } } = run;
   if (dryRun) return;
   const going = removals.filter((removal) => isIn(removal, "terminating", "accepted"));
   await inParallel(going, going.length, async (removal) => {
     const error = await apiOf(run, removal).waitUntilGone(targetOf(removal), { timeoutMs, signal })
       .catch((error) => survivable(run, error));
+    if (mayOutlast && error instanceof WaitTimeoutError) return;
     if (error) fail(run, removal, error);
     else report(run, removal, "gone");
   });

@@ -5,7 +5,7 @@ import { hasCode } from "../../wire/errors.ts";
 import { defines } from "../kinds.ts";
 import { label, type Manifest, refOf } from "../manifest.ts";
 import { contentOf, errorOf, holds, isContainer } from "./contents.ts";
-import { fail, isPending, type Removal, report, type Run } from "./removal.ts";
+import { fail, isIn, isPending, type Removal, report, type Run } from "./removal.ts";
 import type { Surveyed } from "./survey.ts";
 
 /** An object that exists, in the teardown or outside it. */
@@ -34,7 +34,7 @@ async function wholeContent(run: Run, survey: Survey, container: Removal): Promi
   }
   // Few users may list every kind in a namespace, and what they cannot see is hardly theirs.
   const gap = gaps.find(({ forbidden }) => !forbidden || container.role === "crd");
-  if (gap) fail(run, container, errorOf(gap));
+  if (gap && isPending(container)) fail(run, container, errorOf(gap));
   return existing;
 }
 
@@ -55,7 +55,9 @@ export function spareHolders(
     const owners = references.flatMap(({ uid }) => byUid.get(uid) ?? []);
     const isNeeded = (container: Removal): boolean =>
       holds(container, one) || references.some((owner) => defines(container.object, owner));
-    for (const holder of [...owners, ...containers.filter(isNeeded)]) {
+    // A set may list an object twice.
+    const copies = one.uid ? byUid.get(one.uid) ?? [] : [];
+    for (const holder of [...copies, ...owners, ...containers.filter(isNeeded)]) {
       if (!causes.has(holder)) causes.set(holder, cause);
     }
   }
@@ -86,7 +88,10 @@ export async function spareKept(
 
   const survey = new Survey(run.kube, run.options.signal);
   const content: Existing[][] = [];
-  for (const container of removals.filter(isContainer).filter(isPending)) {
+  // Also those that stay: an object in one may have an owner in the set.
+  const containers = removals.filter(isContainer)
+    .filter((one) => isPending(one) || isIn(one, "skipped"));
+  for (const container of removals.some(isPending) ? containers : []) {
     content.push(await wholeContent(run, survey, container));
   }
   const own = new Set(removals.map(({ uid }) => uid));

@@ -5,7 +5,10 @@ import { inParallel } from "../../base/pool.ts";
 import { Survey } from "../../deletion/internal.ts";
 import type { Unchecked } from "../../deletion/mod.ts";
 import type { DiscoveredResource } from "../../discovery/mod.ts";
-import { isConversionFailure } from "../admission.ts";
+import type { ClusterRole, RoleBinding } from "../../kinds/mod.ts";
+import { hasCode } from "../../wire/errors.ts";
+import { groupOf } from "../../wire/resource.ts";
+import { isConversionFailure, isDenied } from "../admission.ts";
 import { WIDTH } from "../limits.ts";
 import { identityOf, label } from "../manifest.ts";
 import { roleOf } from "../roles.ts";
@@ -14,6 +17,7 @@ import { hooksBehind } from "./hooks.ts";
 import {
   apiOf,
   fail,
+  isIn,
   needsOperator,
   type Removal,
   type Run,
@@ -38,13 +42,46 @@ function isLasting(gap: Unchecked): boolean {
   return gap.forbidden || isUnserved || isConversionFailure(gap);
 }
 
+/** The refusal that its delete would meet, if any. */
+async function tryDelete(run: Run, removal: Removal): Promise<KubeError | undefined> {
+  const answer = await apiOf(run, removal)
+    .delete(targetOf(removal), { dryRun: true, signal: run.options.signal })
+    .catch((error) => survivable(run, error));
+  return answer instanceof KubeError ? answer : undefined;
+}
+
 /** Why the server would not let this container be deleted, if so. */
 async function refusalOf(run: Run, container: Removal, all: Removal[]): Promise<KubeError | void> {
   if (container.object.metadata.deletionTimestamp) return;
-  const answer = await apiOf(run, container)
-    .delete(targetOf(container), { dryRun: true, signal: run.options.signal })
-    .catch((error) => survivable(run, error));
-  if (answer instanceof KubeError && !hooksBehind(answer, all).length) return answer;
+  const refusal = await tryDelete(run, container);
+  if (!hooksBehind(refusal, all).length) return refusal;
+}
+
+/** Whether the set may give rights to an object's API group, as an operator's manifests do. */
+function mayHaveOperatorOf({ ref }: Removal, all: Removal[]): boolean {
+  const access = all.filter((one) => one.role === "access" && !isIn(one, "absent"));
+  const groups = ["*", groupOf(ref.apiVersion)];
+  return access.some(({ object }) => {
+    const { rules, roleRef } = object as Partial<Pick<ClusterRole, "rules"> & RoleBinding>;
+    if (!roleRef) return rules?.some((rule) => rule.apiGroups?.some((one) => groups.includes(one)));
+    return !access.some(({ ref }) => ref.kind === roleRef.kind && ref.name === roleRef.name);
+  });
+}
+
+/**
+ * A namespace's strays, less those that the user may not delete and that need nothing of the set.
+ * The namespace's own delete takes those.
+ */
+async function inReach(run: Run, strays: Removal[], all: Removal[]): Promise<Removal[]> {
+  const barred = new Set<Removal>();
+  const optional = strays.filter((stray) => run.continues || !mayHaveOperatorOf(stray, all));
+  await inParallel(optional, WIDTH, async (stray) => {
+    const refusal = await tryDelete(run, stray);
+    // Admission would most likely refuse the namespace's controller too.
+    const isForbidden = hasCode(refusal, 403) && !isDenied(refusal);
+    if (isForbidden || (refusal && run.continues)) barred.add(stray);
+  });
+  return strays.filter((stray) => !barred.has(stray));
 }
 
 /** Looks into each container, and fails one that cannot be emptied or may not be deleted. */
@@ -69,8 +106,9 @@ export async function sweep(
       return;
     }
     const takesAll = isCrd && !round;
-    const strays = [...items.values()].map(strayOf).filter(isNew)
+    const content = [...items.values()].map(strayOf).filter(isNew)
       .filter((stray) => takesAll || needsOperator(stray));
+    const strays = isCrd ? content : await inReach(run, content, removals);
     if (!strays.length) return;
     const error = round < MAX_SWEEPS
       ? await refusalOf(run, container, removals)

@@ -88,7 +88,7 @@ class Teardown {
       const users = usersOf(held, this.#removals);
       held = (await this.remove((one) => users.has(one))).filter((one) => isIn(one, "terminating"));
     }
-    await waitForRemovals(this.#run, batch);
+    await waitForRemovals(this.#run, batch, { mayOutlast: this.#run.continues });
   }
 
   /** Leaves the objects that pass the test alone, if there is a `holder` that may need them. */

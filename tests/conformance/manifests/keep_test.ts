@@ -90,6 +90,59 @@ clusterSuite("what deleteAll leaves, and what it finishes", { controllers: true 
     assertEquals(await namesIn(kube.api(Widget, ns)), ["a"]);
   },
 
+  async "a kept object outside the set keeps its owner, also in a namespace that stays"({ kube }) {
+    const home = randomName("home");
+    const objects = [
+      manifest("v1", "Namespace", home),
+      mapOf("a", home, {}, KEEP),
+      mapOf("owner", home),
+    ];
+    const { uid } = (await applyAll(kube, objects, { fieldManager }))[2].metadata;
+    const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid }];
+    await kube.api(ConfigMap, home).create(mapOf("data", home, {}, { ...KEEP, ownerReferences }));
+    assertEquals(distinct(await deleteAll(kube, objects, { keep })), ["skipped"]);
+  },
+
+  async "an object that is listed twice stays if either copy is kept"({ kube, ns, api }) {
+    const objects = [mapOf("a", ns, {}, KEEP), mapOf("a", ns)];
+    await applyAll(kube, objects, { fieldManager });
+    assertEquals(distinct(await deleteAll(kube, objects, { keep })), ["skipped"]);
+    assert(await api(ConfigMap).find("a"));
+  },
+
+  async "ifStuck goes on to an object that a finalizer waits for and nothing names"(context) {
+    const { kube, ns, api } = context;
+    const Widget = await installCrd(kube);
+    const widget = manifest(Widget.apiVersion, "Widget", "a", ns, {}, { finalizers: [HOLD] });
+    const objects = [widget, mapOf("user", ns)];
+    await applyAll(kube, objects, { fieldManager });
+    const isUnused = async () => !await api(ConfigMap).find("user");
+    const options = { ifStuck: "continue", timeoutMs: 50, wait: { timeoutMs: 120_000 } };
+    const outcomes = await withOperator(
+      api(Widget),
+      isUnused,
+      () => deleteAll(kube, objects, options),
+    );
+    assertEquals(states(outcomes), ["Widget gone", "ConfigMap gone"]);
+  },
+
+  async "a namespace takes what the user may not delete, unless the set may have its operator"(
+    context,
+  ) {
+    const { objects, isAlive } = await install(context);
+    const [namespace, , , role, binding, , deployment] = objects;
+    const kube = forbidding(context, (request) => /^DELETE .*\/widgets\//.test(request));
+    for (const access of [role, binding]) {
+      const outcomes = await deleteAll(kube, [namespace, access, deployment]);
+      assertEquals(distinct(outcomes), ["failed", "skipped"]);
+    }
+    assert(await isAlive());
+    assertEquals(states(await deleteAll(kube, [namespace, deployment])), [
+      "Namespace terminating",
+      "Deployment gone",
+    ]);
+  },
+
   async "what keep cannot be asked about is not deleted"(context) {
     const [home, crd] = [randomName("home"), crdOf()];
     const objects = [manifest("v1", "Namespace", home), crd, mapOf("a", context.ns)];
