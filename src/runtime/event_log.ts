@@ -43,7 +43,7 @@ function newEntry(object: KubeObject, type: string, reason: string): Entry {
     // The Events of a cluster-scoped object belong in "default".
     metadata: {
       name: `${stem}.${Date.now().toString(16)}${random}`,
-      namespace: namespace ?? "default",
+      namespace: namespace || "default",
     },
     involvedObject: { apiVersion, kind, namespace, name, uid, resourceVersion },
     type,

@@ -14,7 +14,8 @@ export class Pacer {
 
   /** Whether one more step may be taken now. If not, `resume` is called when it may. */
   allows(resume: () => void): boolean {
-    const now = performance.now();
+    // A test's fake timers stop `Date` too, but may leave `performance` running.
+    const now = Date.now();
     const slice = this.#slice ??= { began: now, steps: 0, cancel: after(0, () => this.end()) };
     if (slice.steps++ < SLICE_STEPS && now - slice.began < SLICE_MS) return true;
     this.#resume = resume;

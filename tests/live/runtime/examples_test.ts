@@ -1,9 +1,9 @@
-// Runs the manual's test of the example operator, as it is printed, with the real Vitest.
+// The examples as a user copies them: they compile, and the manual's test of them passes.
 import { assertMatch } from "@std/assert";
 import { join } from "node:path";
 import { ROOT } from "../../../scripts/npm/manifest.mjs";
 import { npmInstall, toolPath } from "../../../scripts/tools.ts";
-import { entryFiles, PAGES } from "../../support/examples.ts";
+import { entryFiles, mustRun, PAGES } from "../../support/examples.ts";
 import { outputOf } from "../../support/installed.ts";
 
 Deno.test("the manual's test of the example operator passes in Vitest", async () => {
@@ -37,4 +37,10 @@ Deno.test("the manual's test of the example operator passes in Vitest", async ()
   } finally {
     await Deno.remove(dir, { recursive: true });
   }
+});
+
+Deno.test("the example operator and the example webhook type-check", () => {
+  const files = ["examples/operator.ts", "examples/protect_webhook.ts"];
+  const flags = ["--quiet", "--no-lock", "--import-map=tests/import_map.json"];
+  return mustRun(Deno.execPath(), ["check", ...flags, ...files], { cwd: ROOT });
 });
