@@ -38,17 +38,17 @@ Deno.test("a 404 for a kind that discovery lists is no proof that it has no obje
   assertEquals(unchecked.map(({ resource }) => resource), ["pods"]);
 });
 
-Deno.test("a plan is not clear where it may not ask whether the user may delete", async () => {
+Deno.test("a plan is the same through a proxy or a wrapper that lets only GETs through", async () => {
   const fake = createFakeCluster();
   const map = await createClient(fake).api(ConfigMap).create(draft("a"));
-  const fetch = (url, init) => init.method === "GET" ? fake.fetch(url, init) : failure(403, "No");
-  const { deleted, unchecked } = await planDeletion(
-    createClient({ server: fake.server, fetch }),
-    map,
-  );
-  assertEquals([deleted.length, unchecked.map(({ kind }) => kind)], [1, [
-    "SelfSubjectAccessReview",
-  ]]);
+  const expected = await planDeletion(createClient(fake), map);
+  assertEquals([expected.deleted.length, expected.warnings, expected.unchecked], [1, [], []]);
+  const refusals = [401, 403, 405].map((status) => () => failure(status, "No"));
+  for (const refuse of [...refusals, () => Promise.reject(new Error("Only GETs"))]) {
+    const fetch = (url, init) => init.method === "GET" ? fake.fetch(url, init) : refuse();
+    const kube = createClient({ server: fake.server, fetch, retries: 0 });
+    assertEquals(await planDeletion(kube, map), expected);
+  }
 });
 
 Deno.test("a claim that its StatefulSet is yet to own is a warning", async () => {

@@ -1,8 +1,7 @@
 // The deletes that the API server turns down by itself, and those that hurt the cluster itself.
 import { SelfSubjectAccessReview } from "../../kinds/mod.ts";
-import { hasCode } from "../../wire/errors.ts";
 import { groupOf } from "../../wire/resource.ts";
-import { type Entry, fullName, isOf } from "../entry.ts";
+import { type Entry, isOf } from "../entry.ts";
 import type { Survey } from "../survey.ts";
 import type { Findings } from "./findings.ts";
 import type { Outcome } from "./outcome.ts";
@@ -34,26 +33,18 @@ function mayDelete(survey: Survey, entry: Entry, name?: string): Promise<boolean
 
 async function warnOfPermissions(findings: Findings, targets: Entry[]): Promise<void> {
   const { survey } = findings;
-  const { apiVersion, kind } = SelfSubjectAccessReview;
+  const { resources } = await survey.catalog();
   // A server with no such kind has no authorizer to ask.
-  if (!(await survey.catalog()).resources.some((one) => one.kind === kind)) return;
+  if (!resources.some(({ kind }) => kind === SelfSubjectAccessReview.kind)) return;
   try {
     for (const entry of targets) {
       if (await mayDelete(survey, entry) || await mayDelete(survey, entry, entry.name)) continue;
       findings.warn("refused", entry, "would be refused: this user may not delete it");
     }
-  } catch (error) {
-    // A wrapper that lets only reads through may throw anything at this POST.
-    if (survey.signal?.aborted || hasCode(error, 401)) throw error;
-    // Nor has one that does not implement it, such as the fake cluster.
-    if (hasCode(error, 501)) return;
-    findings.miss([{
-      apiVersion,
-      kind,
-      resource: fullName(SelfSubjectAccessReview),
-      forbidden: hasCode(error, 403),
-      message: `Could not ask whether this user may delete: ${(error as Error)?.message}`,
-    }]);
+  } catch {
+    // A proxy or a wrapper that lets only GETs through may answer this POST with anything. That is
+    // no gap: it hides nothing that would go, and a delete that is not allowed does no harm.
+    survey.signal?.throwIfAborted();
   }
 }
 
