@@ -80,7 +80,9 @@ async function measure(objects: number, readsWhole: boolean, runs: number): Prom
     mock.kill();
     await mock.status;
   }
-  const stuck = `${(objects / 100).toLocaleString("en")}${readsWhole ? ", with whole reads" : ""}`;
+  const stuck = `${(objects / 100).toLocaleString("en")}${
+    readsWhole ? ", pods and statuses too" : ""
+  }`;
   return (["wall", "cpu"] as const).map((of) => {
     const [raw, client, cost] = [bare, listed, ours].map((costs) => median(costs.slice(1), of));
     const against = (floor: number): string =>

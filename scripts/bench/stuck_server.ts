@@ -5,7 +5,7 @@ import type { KubeObject, Resource } from "../../mod.ts";
 import * as kinds from "../../src/kinds/mod.ts";
 
 const OBJECTS = Number(Deno.args[0]);
-/** Whether pods and custom objects with a status are stuck, so that both kinds are read whole. */
+/** Whether pods and custom objects with a status are stuck, which metadata alone cannot explain. */
 const READS_WHOLE = Deno.args[1] === "whole";
 const NAMESPACES = OBJECTS / 500;
 const LONG_AGO = "2020-01-01T00:00:00Z";

@@ -13,6 +13,7 @@ import {
   Secret,
   ValidatingWebhookConfiguration,
 } from "../../src/kinds/mod.ts";
+import { kindEntry, served } from "../support/api_mock.ts";
 import { crdOf, HOLD, installCrd, podOf } from "../support/context.ts";
 import { claimOf, draft, mounting, names, ownedBy, roots } from "../support/deletion.ts";
 
@@ -26,7 +27,7 @@ function setUp(intercept = () => undefined) {
     requests.length = 0;
     async function later(url, init) {
       const isWhole = !new Headers(init.headers).get("accept").includes("PartialObjectMetadata");
-      requests.push({ path: new URL(url).pathname, isWhole });
+      requests.push({ path: new URL(url).pathname, isWhole, isList: url.includes("limit=") });
       const response = intercept(url) ?? await fetch(url, init);
       const headers = new Headers(response.headers);
       headers.set("date", new Date(Date.now() + laterMs).toUTCString());
@@ -133,6 +134,81 @@ Deno.test("the requests are the same however many objects and namespaces are stu
     ),
     [],
   );
+});
+
+Deno.test("a large kind is not listed again for the few of its objects that are stuck", async () => {
+  const { kube, scan, requests } = setUp();
+  await kube.api(Namespace).create(draft("other"));
+  for (let index = 0; index < 520; index++) {
+    const pods = kube.api(Pod, index % 2 ? "other" : "default");
+    await pods.create(podOf(`pod-${index}`, { nodeName: `lost-${index % 3}` }));
+  }
+  const seen = [];
+  for (const [from, to] of [[0, 6], [6, 90]]) {
+    for (let index = from; index < to; index++) {
+      await kube.api(Pod, index % 2 ? "other" : "default").delete(`pod-${index}`);
+    }
+    const { causes } = await scan(10 * MINUTE);
+    assertEquals(causes.map(({ holds }) => holds.length), Array(3).fill(to / 3));
+    const reads = requests.filter(({ path, isWhole }) => isWhole && path.includes("/pods"));
+    seen.push([false, true].map((list) => reads.filter(({ isList }) => isList === list).length));
+  }
+  // Where many are stuck, the two pages of a list take over.
+  assertEquals(seen, [[6, 0], [26, 2]]);
+});
+
+Deno.test("a status that is left unread withholds the skip wherever it could", async () => {
+  const Widget = { apiVersion: "example.com/v1", kind: "Widget" };
+  const ago = (minutes) => new Date(Date.now() - minutes * MINUTE).toISOString();
+  const status = { conditions: [{ type: "Synced", status: "False", reason: "InUse" }] };
+  // Each was deleted 6 minutes ago. Half reported trouble just before that, and half long before.
+  const items = Array.from({ length: 600 }, (_, index) => ({
+    ...Widget,
+    metadata: {
+      namespace: "default",
+      name: `${index % 2 ? "busy" : "abandoned"}-${index}`,
+      uid: `uid-${index}`,
+      resourceVersion: "1",
+      ...index < 40 && { deletionTimestamp: ago(6), finalizers: [HOLD] },
+      managedFields: [{
+        manager: "operator",
+        time: ago(index % 2 ? 7 : 600),
+        fieldsV1: { "f:status": {} },
+      }],
+    },
+    status,
+  }));
+  const base = "/apis/example.com/v1";
+  const versions = [{ groupVersion: Widget.apiVersion }];
+  const { kube, requests } = served({
+    "/api/v1": { resources: [] },
+    "/apis": { groups: [{ versions }] },
+    [base]: { resources: [kindEntry("widgets", "Widget")] },
+    [`${base}/widgets`]: { items },
+    ...Object.fromEntries(
+      items.map((item) => [`${base}/namespaces/default/widgets/${item.metadata.name}`, item]),
+    ),
+  });
+  const { causes } = await findStuck(kube);
+  const kinds = ({ holds }) => [...new Set(holds.map(({ name }) => name.split("-")[0]))];
+  assertEquals(causes.map((cause) => [kinds(cause), cause.holds.length, cause.fix.length]), [
+    [["abandoned"], 20, 1],
+    [["busy"], 20, 0],
+  ]);
+  assertEquals(causes[1].blocker.evidence, ["Condition Synced=False: InUse"]);
+  assertEquals(requests.filter(({ path }) => /widgets(\/|$)/.test(path)).length, 11);
+});
+
+Deno.test("an Event withholds the skip, though it is not named for its object", async () => {
+  const { kube, scan } = setUp();
+  const { metadata: { uid } } = await hold(kube.api(ConfigMap), "busy");
+  await kube.api(Event).create({
+    metadata: { generateName: "kopf-event-" },
+    involvedObject: { kind: "ConfigMap", namespace: "default", name: "busy", uid },
+    type: "Warning",
+    reason: "CannotDelete",
+  });
+  assertEquals((await scan(10 * MINUTE)).causes.map(({ fix }) => fix), [[]]);
 });
 
 Deno.test("an Event of a controller at work withholds the skip, for that object alone", async () => {

@@ -12,12 +12,6 @@ export const PATIENCE_MS = 5 * 60_000;
 
 const AGE: Rule = ["a number, 0 or more", (value) => typeof value === "number" && value >= 0];
 
-/** The namespace that all the namespaced objects are in, if there is just one. */
-function commonNamespace(entries: Entry[]): string | undefined {
-  const namespaces = new Set(entries.flatMap(({ namespace }) => namespace ?? []));
-  return namespaces.size === 1 ? [...namespaces][0] : undefined;
-}
-
 function causeOf(group: Group, remaining: Remaining): StuckCause {
   const { roots, holds } = group;
   const fix = fixOf(group, remaining);
@@ -33,7 +27,7 @@ function causeOf(group: Group, remaining: Remaining): StuckCause {
 
 /**
  * Finds every deletion that is stuck, in a namespace or in the whole cluster, and groups them by
- * root cause. It only reads, and its requests grow with kinds and pages, not with what is stuck.
+ * root cause. It only reads, and the cluster's size bounds its cost, however much is stuck.
  *
  * A deletion that is young, or whose grace period is running, is not stuck. Nor is one that waits
  * only for such. What this user may not read, or the server fails to list, is in `unchecked`.
@@ -62,7 +56,6 @@ export async function findStuck(
 
   const terminating = await findTerminating(survey);
   const overdue = [...terminating.items.values()].filter(isOverdue);
-  survey.focus ??= commonNamespace(overdue);
   const { groups, gaps } = await trace(survey, overdue, { now, isOverdue });
 
   const remaining: Remaining = new Map();

@@ -19,33 +19,42 @@ const READ_BY_NAME = [
   CRDS,
 ];
 
+/** A kind with no more objects than this is read whole in one request. */
+const PAGE = 500;
+
+/** A request of its own costs about as much as this many whole objects in a list. */
+const OBJECTS_PER_REQUEST = 20;
+
 /**
- * A survey for explaining many objects. What an explanation would ask for by name or by namespace
- * is taken from one list of the kind, so requests do not grow with the number of objects.
+ * A survey for explaining many objects. It reads a large kind by name or by namespace until that has
+ * cost as much as a list of all of it would. From then on, and for a small kind, it uses that list.
  */
 export class ScanSurvey extends Survey {
   /** The namespace that is scanned. Unset for the whole cluster. */
   readonly namespace: string | undefined;
-  /** A namespace that is read by itself, since all that is stuck is in it. */
-  focus: string | undefined;
   /**
    * The namespaces, and the plurals of the kinds, of which `list` keeps every object. Elsewhere it
-   * keeps only what is terminating. Events and Deployments show where there is evidence to read.
+   * keeps only what is terminating. Events and Deployments are evidence.
    */
   readonly keptNamespaces: Set<string> = new Set();
   readonly keptKinds: Set<string> = new Set(["events", "deployments"]);
   /** What was left out of a list but has an owner, which a later list may show to be terminating. */
   readonly #owned: Entry[] = [];
+  /** How many objects of each kind were listed, by its plural. */
+  readonly #sizes = new Map<string, number>();
+  /** How many narrow reads of each kind were made, by its plural. */
+  readonly #spent = new Map<string, number>();
   /** Each list that has been divided by namespace, with its parts. */
   readonly #parts = new Map<Found<unknown>, Map<string, [string, unknown][]>>();
 
   constructor(kube: Client, namespace: string | undefined, signal?: AbortSignal) {
     super(kube, signal);
-    this.namespace = this.focus = namespace;
+    this.namespace = namespace;
   }
 
   /** Most of a cluster can hold no deletion, and keeping it would double the scan's time. */
   protected override keeps(resource: DiscoveredResource, metadata: ObjectMeta): boolean {
+    this.#sizes.set(resource.plural, this.#sizeOf(resource) + 1);
     if (this.namespace) return true;
     const { deletionTimestamp, ownerReferences, namespace = "" } = metadata;
     if (deletionTimestamp || this.keptKinds.has(resource.plural)) return true;
@@ -88,17 +97,24 @@ export class ScanSurvey extends Survey {
       .find((other) => other.kind === kind && other.apiVersion === webhook.storage);
   }
 
+  /** Whether a list of all of this kind takes more than one request. */
+  isLarge(resource: Resource): boolean {
+    return this.#sizeOf(resource) > PAGE;
+  }
+
   override listWhole<T extends KubeObject>(
     resource: Resource<T>,
     namespace?: string,
   ): Promise<Found<T>> {
-    const isNarrow = this.namespace || namespace === this.focus ||
-      READ_BY_NAME.includes(fullName(resource));
+    const isNarrow = this.namespace || READ_BY_NAME.includes(fullName(resource));
     if (isNarrow || !namespace || !resource.namespaced) return super.listWhole(resource, namespace);
-    return this.#part(super.listWhole(resource), namespace, ({ metadata }) => metadata.namespace);
+    return this.once(`whole ${resource.apiVersion} ${resource.plural} ${namespace}`, () => {
+      if (this.#spend(resource)) return super.listWhole(resource, namespace);
+      return this.#part(super.listWhole(resource), namespace, ({ metadata }) => metadata.namespace);
+    });
   }
 
-  override async get<T extends KubeObject>(
+  override get<T extends KubeObject>(
     resource: Resource<T>,
     name: string,
     namespace?: string,
@@ -106,15 +122,31 @@ export class ScanSurvey extends Survey {
     const kind = fullName(resource);
     // A user of one namespace may often get it, but not list namespaces.
     const isOwnNamespace = kind === "namespaces" && name === this.namespace;
-    if (isOwnNamespace || READ_BY_NAME.includes(kind)) {
-      return await super.get(resource, name, namespace);
-    }
-    const { byName, gaps } = await this.once(`by name ${kind} ${namespace}`, async () => {
-      const { items, gaps } = await this.listWhole(resource, namespace);
-      return { byName: indexBy(items.values(), ({ metadata }) => [metadata.name]), gaps };
+    if (isOwnNamespace || READ_BY_NAME.includes(kind)) return super.get(resource, name, namespace);
+    return this.once(`one ${kind} ${namespace} ${name}`, async () => {
+      if (this.#spend(resource)) {
+        const found = await super.get(resource, name, namespace);
+        // A user who may not get it may still list it.
+        if (!found.gap) return found;
+      }
+      const { byName, gaps } = await this.once(`by name ${kind} ${namespace}`, async () => {
+        const { items, gaps } = await this.listWhole(resource, namespace);
+        return { byName: indexBy(items.values(), ({ metadata }) => [metadata.name]), gaps };
+      });
+      const object = byName.get(name)?.[0];
+      return object ? { object } : { gap: gaps[0] };
     });
-    const object = byName.get(name)?.[0];
-    return object ? { object } : { gap: gaps[0] };
+  }
+
+  #sizeOf({ plural }: Resource): number {
+    return this.#sizes.get(plural) ?? 0;
+  }
+
+  /** Counts a narrow read of a kind, and says whether it is still the cheaper way. */
+  #spend(resource: Resource): boolean {
+    const spent = (this.#spent.get(resource.plural) ?? 0) + 1;
+    this.#spent.set(resource.plural, spent);
+    return this.isLarge(resource) && spent * OBJECTS_PER_REQUEST <= this.#sizeOf(resource);
   }
 
   async #part<T>(

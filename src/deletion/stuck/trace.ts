@@ -1,12 +1,13 @@
 // Follows each stuck object to its root causes. An object is explained once, however many wait for it.
+import { inParallel } from "../../base/pool.ts";
 import type { KubeObject } from "../../wire/types.ts";
-import { type Entry, indexBy } from "../entry.ts";
+import { type Entry, indexBy, isOf } from "../entry.ts";
 import type { Blocker, Unchecked } from "../types.ts";
 import { ownHolds } from "../why/holds.ts";
 import { leaves } from "../why/inquiry.ts";
 import { isSureRefusal } from "../why/refusals.ts";
 import { cycle } from "../why/walk.ts";
-import { mayHaveEvidence } from "./hints.ts";
+import { thriftOf } from "./hints.ts";
 import type { ScanSurvey } from "./survey.ts";
 
 /** One root cause, with each place where it was met. */
@@ -16,6 +17,9 @@ export interface Group {
   /** Those objects, and all that wait for them. */
   holds: Entry[];
 }
+
+/** How many pods are read at a time. */
+const WIDTH = 8;
 
 const UNKNOWN: Blocker = {
   type: "unchecked",
@@ -60,6 +64,7 @@ export async function trace(
   const waiters = new Map<string, Entry[]>();
   /** The objects above the one in hand. The walk is depth first. */
   const path = new Set<string>();
+  const passesOver = thriftOf(survey);
 
   async function whole<T extends KubeObject>(
     entry: Entry,
@@ -81,8 +86,7 @@ export async function trace(
       waiters.get(awaited.uid)?.push(entry);
       return [];
     }
-    const metadataOnly = !await mayHaveEvidence(survey, entry);
-    const blockers = await ownHolds({ survey, now, metadataOnly, holds, whole }, entry);
+    const blockers = await ownHolds({ survey, now, passesOver, holds, whole }, entry);
     path.delete(entry.uid);
 
     const found = rootsOf(blockers);
@@ -93,6 +97,9 @@ export async function trace(
     }
   }
 
+  // Only a pod's spec names its node. The walk would read these one after the other.
+  const stopping = entries.filter((entry) => isOf(entry, "pods") && entry.graceSeconds > 0);
+  await inParallel(stopping, WIDTH, async (pod) => void await whole(pod));
   for (const entry of entries) await explain(entry);
   const groups = [...indexBy(roots, ({ blocker }) => [blocker.cause!]).values()]
     .map((roots) => ({ roots, holds: withWaiters(roots.map(({ entry }) => entry), waiters) }));

@@ -30,11 +30,11 @@ function runnerOf(entry: Entry, { spec, status }: Deployment): Runner {
 
 /** The Deployment with the name of one of these managers. Of several, it is one that runs. */
 export async function runnerNamed(
-  { survey, metadataOnly }: Inquiry,
+  { survey }: Inquiry,
   managers: string[],
 ): Promise<Runner | undefined> {
   const names = managers.filter((manager) => !NAMELESS.test(manager));
-  if (metadataOnly || !names.length) return undefined;
+  if (!names.length) return undefined;
   const byName = await survey.once("deployments by name", async () => {
     const kind = (await survey.kinds()).find((kind) => fullName(kind) === fullName(Deployment));
     const entries = kind ? [...(await survey.list(kind)).items.values()] : [];

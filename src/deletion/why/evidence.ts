@@ -66,12 +66,19 @@ function isTrouble({ type, status }: Condition): boolean {
 async function statusReports(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
   // A pod's status is the kubelet's, and the other two have none, but much that is private.
   if (["pods", "secrets", "configmaps"].some((kind) => isOf(entry, kind))) return [];
-  const { object } = await inquiry.whole<UnknownObject>(entry);
-  if (!isRecord(object?.status)) return [];
-  const { status, spec } = object;
   const writes = (entry.writes ?? []).filter((write) => write.status);
   const written = Math.max(0, ...writes.map(({ time }) => time));
   const by = writes.map(({ manager }) => manager);
+  const { object } = await inquiry.passesOver?.(entry, "status")
+    ? {}
+    : await inquiry.whole<UnknownObject>(entry);
+  if (!object && written) {
+    // It may tell of trouble, so it withholds a skip for as long as that would.
+    const text = `Its status, which was not read, is ${duration(inquiry.now - written)} old`;
+    return [{ text, time: written, by, trouble: false }];
+  }
+  if (!isRecord(object?.status)) return [];
+  const { status, spec } = object;
   const report = (text: string, time: number): Report => {
     return { text, time: Math.max(time, written) || inquiry.now, by, trouble: true };
   };
@@ -108,6 +115,7 @@ async function eventsAbout({ survey }: Inquiry, entry: Entry): Promise<Event[]> 
 }
 
 async function eventReports(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
+  if (await inquiry.passesOver?.(entry, "events")) return [];
   const since = deletedAt(entry) || 0;
   const reports = (await eventsAbout(inquiry, entry)).flatMap((event) => {
     const { metadata, series, lastTimestamp, eventTime, type, reason, message } = event;
@@ -129,7 +137,6 @@ async function eventReports(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
 
 /** What bears on an object's deletion. What cannot be read is left out: it holds nothing itself. */
 export async function reportsOf(inquiry: Inquiry, entry: Entry): Promise<Report[]> {
-  if (inquiry.metadataOnly) return [];
   return [...await statusReports(inquiry, entry), ...await eventReports(inquiry, entry)];
 }
 

@@ -9,8 +9,8 @@ export interface Inquiry {
   survey: Survey;
   /** The server's time. */
   now: number;
-  /** Leaves conditions, Events and Deployments unread, where many objects are explained at once. */
-  metadataOnly?: boolean;
+  /** Whether to leave some evidence of an object unread, where many are explained at once. */
+  passesOver?(entry: Entry, evidence: "status" | "events"): Promise<boolean>;
   /** What holds an object that is terminating. */
   holds(entry: Entry): Promise<Blocker[]>;
   /** An entry's whole object. With neither it nor a gap, it has just gone. */
