@@ -4,7 +4,7 @@ import { type Entry, label, labelOf, refOf } from "../entry.ts";
 import type { ObjectRef } from "../types.ts";
 import { selects } from "../webhook_rules.ts";
 import type { ServiceRef } from "../webhooks.ts";
-import { type Findings, namespacesOf } from "./findings.ts";
+import { type Findings, namespacesOf, type Whole } from "./findings.ts";
 import type { Outcome } from "./outcome.ts";
 
 /** What the deletes take from each Service that could no longer answer, by its namespace and name. */
@@ -32,6 +32,7 @@ export async function lostBackends(findings: Findings, outcome: Outcome): Promis
   const unlisted = new Set([...outcome.of("endpoints"), ...slices].map(keyOf));
   const parts = ["pods", "endpoints", "endpointslices.discovery.k8s.io"].flatMap(outcome.of);
   for (const namespace of namespacesOf(parts).filter((name) => !outcome.empties(name))) {
+    let inNamespace: Whole<Pod>[] | undefined;
     for (const { entry, object: { spec } } of await findings.whole(Service, namespace)) {
       const matchLabels = spec?.selector ?? {};
       if (!Object.keys(matchLabels).length) {
@@ -41,8 +42,8 @@ export async function lostBackends(findings: Findings, outcome: Outcome): Promis
         }
         continue;
       }
-      const pods = (await findings.whole(Pod, namespace))
-        .filter((pod) => selects({ matchLabels }, pod.entry.labels));
+      inNamespace ??= await findings.whole(Pod, namespace);
+      const pods = inNamespace.filter((pod) => selects({ matchLabels }, pod.entry.labels));
       const left = pods.filter((pod) => !outcome.takes(pod.entry));
       if (left.length < pods.length && !left.some(({ object }) => isServing(object))) {
         lost.set(keyOf(entry), `the pods of ${labelOf(entry)}`);

@@ -1,7 +1,7 @@
 // What the control plane deletes along with an object under every policy, though it names no owner.
 import { APIService, IPAddress, Pod, Secret } from "../../kinds/mod.ts";
-import { groupOf } from "../../wire/resource.ts";
 import type { ObjectMeta } from "../../wire/types.ts";
+import { serviceNameOf } from "../api_services.ts";
 import { crdInstances } from "../contents.ts";
 import { CRDS, type Entry, entryOf, fullName, indexBy, isOf } from "../entry.ts";
 import type { Findings, Whole } from "./findings.ts";
@@ -50,7 +50,7 @@ async function registrationsOf(
     .filter(({ apiVersion }) =>
       resources.every((kind) => kind.apiVersion !== apiVersion || goes(fullName(kind)))
     )
-    .map(({ apiVersion }) => `${apiVersion.split("/")[1]}.${groupOf(apiVersion)}`);
+    .map(({ apiVersion }) => serviceNameOf(apiVersion));
   if (!abandoned.length) return [];
   return (await findings.entries(APIService)).filter(({ name, labels }) =>
     abandoned.includes(name) && labels?.["kube-aggregator.kubernetes.io/automanaged"] === "true"

@@ -1,4 +1,5 @@
 // Which built-in kinds need which others, and in which fields they name them.
+import { isRecord } from "../../base/json.ts";
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -23,6 +24,7 @@ import {
   RoleBinding,
   RuntimeClass,
   Secret,
+  type SecretReference,
   Service,
   ServiceAccount,
   StatefulSet,
@@ -32,9 +34,10 @@ import {
 import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject } from "../../wire/types.ts";
 import { fullName } from "../entry.ts";
+import { hasEnded } from "../pods.ts";
 
-/** An object that another needs. One of a namespaced kind is in that other's namespace. */
-type Need = [kind: Resource, name: string | undefined];
+/** An object that another needs. Unless it says otherwise, it is in that other's namespace. */
+type Need = [kind: Resource, name: string | undefined, namespace?: string];
 
 /** A kind whose objects stop working without others. */
 export interface Referrer {
@@ -70,8 +73,17 @@ function containerNeeds({ env, envFrom }: Container): Need[] {
   ];
 }
 
+/** The Secrets that a driver logs in with. Each has its own field, such as `nodeStageSecretRef`. */
+function driverSecrets(source: object | undefined): Need[] {
+  return Object.values(source ?? {}).filter(isRecord).flatMap((driver) => {
+    const refs = Object.entries(driver).filter(([field]) => /secretRef$/i.test(field))
+      .map(([, ref]) => ref as SecretReference | null);
+    return refs.map((ref): Need => [Secret, ref?.name, ref?.namespace]);
+  });
+}
+
 function volumeNeeds(volume: Volume): Need[] {
-  const { configMap, secret, projected, persistentVolumeClaim, csi, ephemeral } = volume;
+  const { configMap, secret, projected, persistentVolumeClaim, ephemeral } = volume;
   return [
     ...unlessOptional(ConfigMap, configMap),
     ...unlessOptional(Secret, secret && { name: secret.secretName, optional: secret.optional }),
@@ -79,7 +91,7 @@ function volumeNeeds(volume: Volume): Need[] {
       ...unlessOptional(ConfigMap, configMap),
       ...unlessOptional(Secret, secret),
     ]),
-    [Secret, csi?.nodePublishSecretRef?.name],
+    ...driverSecrets(volume),
     [Claim, persistentVolumeClaim?.claimName],
     [StorageClass, ephemeral?.volumeClaimTemplate?.spec?.storageClassName],
   ];
@@ -151,15 +163,10 @@ export function referrers(): Referrer[] {
     }),
     referrer(Ingress, [Service, Secret, IngressClass], ingressNeeds),
     referrer(Claim, [StorageClass], ({ spec }) => [[StorageClass, spec?.storageClassName]]),
-    referrer(PersistentVolume, [CSIDriver], ({ spec }) => {
-      return [[CSIDriver, spec?.csi?.driver]];
+    referrer(PersistentVolume, [CSIDriver, Secret], ({ spec }) => {
+      return [[CSIDriver, spec?.csi?.driver], ...driverSecrets(spec)];
     }),
     referrer(RoleBinding, [Role, ClusterRole], roleNeeds),
     referrer(ClusterRoleBinding, [ClusterRole], roleNeeds),
   ];
-}
-
-/** Whether a pod's containers have stopped for good. */
-export function hasEnded({ status }: Pod): boolean {
-  return status?.phase === "Succeeded" || status?.phase === "Failed";
 }

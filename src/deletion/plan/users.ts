@@ -9,18 +9,20 @@ const keyOf = (kind: string, namespace = "", name = ""): string => `${kind} ${na
 export async function warnOfUsers(findings: Findings, outcome: Outcome): Promise<void> {
   const users = new Map<Entry, Set<Entry>>();
   for (const { kind, of, needs } of referrers()) {
-    // What is in a namespace that goes has no user left.
-    const needed = of.flatMap(outcome.of).filter(({ namespace }) => !outcome.empties(namespace));
+    // What is in a namespace that goes has no user left there.
+    const needed = of.flatMap(outcome.of)
+      .filter(({ namespace }) => !kind.namespaced || !outcome.empties(namespace));
     const byKey = indexBy(
       needed,
       (one) => [keyOf(fullName(one.resource), one.namespace, one.name)],
     );
     const namespaces = namespacesOf(needed);
-    for (const namespace of namespaces.includes(undefined) ? [undefined] : namespaces) {
+    const everywhere = needed.some(({ namespace }) => !namespace || !kind.namespaced);
+    for (const namespace of everywhere ? [undefined] : namespaces) {
       for (const { entry: user, object } of await findings.whole(kind, namespace)) {
         if (outcome.takes(user) || user.deletionTimestamp) continue;
-        for (const [kind, name] of needs(object)) {
-          const key = keyOf(fullName(kind), kind.namespaced ? user.namespace : undefined, name);
+        for (const [kind, name, where = user.namespace] of needs(object)) {
+          const key = keyOf(fullName(kind), kind.namespaced ? where : undefined, name);
           const [used] = byKey.get(key) ?? [];
           if (used) users.set(used, (users.get(used) ?? new Set<Entry>()).add(user));
         }

@@ -1,11 +1,13 @@
 // The deletes that Kubernetes' own controllers would leave unfinished.
 import { inParallel } from "../../base/pool.ts";
-import { APIService, Namespace, Node, Pod, ResourceClaim } from "../../kinds/mod.ts";
+import { APIService, Namespace, Pod, ResourceClaim } from "../../kinds/mod.ts";
+import { silentServices } from "../api_services.ts";
 import { duration, type Entry, fullName, indexBy } from "../entry.ts";
+import { hasEnded, nodeState } from "../pods.ts";
 import { claimsOf } from "../storage.ts";
-import { type Findings, namespacesOf, someOf } from "./findings.ts";
+import { type Findings, namespacesOf, someOf, type Whole } from "./findings.ts";
 import { type Outcome, waits } from "./outcome.ts";
-import { hasEnded } from "./references.ts";
+import { neededWrites } from "./writes.ts";
 
 /** What still counts as soon. */
 const SOON_MS = 5 * 60_000;
@@ -46,14 +48,11 @@ async function warnOfClaims(findings: Findings, outcome: Outcome): Promise<void>
   }
 }
 
-/** Why no kubelet would confirm that a pod of this node has stopped, if that is so. */
-async function nodeTrouble(findings: Findings, name: string): Promise<string | undefined> {
-  const { object, gap } = await findings.survey.get(Node, name);
-  findings.miss([gap], "a kubelet would stop the pods");
-  if (gap) return undefined;
-  if (!object) return "is gone";
-  const ready = object.status?.conditions?.find(({ type }) => type === "Ready");
-  return ready?.status === "True" ? undefined : "is not ready";
+/** How long a pod's kubelet has to stop it, in seconds. With none, it goes without the kubelet. */
+function graceOf({ entry, object }: Whole<Pod>): number {
+  // A second delete leaves a running grace period as it is.
+  if (entry.deletionTimestamp) return entry.graceSeconds;
+  return hasEnded(object) ? 0 : object.spec?.terminationGracePeriodSeconds ?? 30;
 }
 
 async function warnOfPods(findings: Findings, outcome: Outcome): Promise<void> {
@@ -61,46 +60,36 @@ async function warnOfPods(findings: Findings, outcome: Outcome): Promise<void> {
   const going = new Set(outcome.of("nodes").map(({ name }) => name));
   const stopping: { entry: Entry; nodeName: string; grace: number }[] = [];
   for (const namespace of namespacesOf(outcome.of("pods"))) {
-    for (const { entry, object } of await findings.whole(Pod, namespace)) {
-      const { nodeName, terminationGracePeriodSeconds: grace = 30 } = object.spec ?? {};
-      const atOnce = !grace || hasEnded(object);
-      if (!outcome.takes(entry) || !nodeName || going.has(nodeName) || atOnce) continue;
+    for (const pod of await findings.whole(Pod, namespace)) {
+      const [entry, nodeName, grace] = [pod.entry, pod.object.spec?.nodeName, graceOf(pod)];
+      if (!outcome.takes(entry) || !nodeName || going.has(nodeName) || !grace) continue;
       stopping.push({ entry, nodeName, grace });
     }
   }
   const troubles = new Map<string, string | undefined>();
   await inParallel(new Set(stopping.map(({ nodeName }) => nodeName)), WIDTH, async (name) => {
-    troubles.set(name, await nodeTrouble(findings, name));
+    const { trouble, gap } = await nodeState(findings.survey, name);
+    findings.miss([gap], "a kubelet would stop the pods");
+    troubles.set(name, trouble);
   });
   for (const { entry, nodeName, grace } of stopping) {
     const trouble = troubles.get(nodeName);
     if (trouble) {
-      findings.warn("hangs", entry, `would stay terminating: its node ${nodeName} ${trouble}`);
+      findings.warn("hangs", entry, `would stay terminating: its node ${nodeName} is ${trouble}`);
     } else if (grace * 1000 > SOON_MS) {
       findings.warn("hangs", entry, `may take its grace period of ${duration(grace * 1000)}`);
     }
   }
 }
 
-/** The API groups that do not answer. The namespace controller does not finish without them. */
-async function silentGroups(findings: Findings): Promise<string[]> {
-  const broken = (await findings.survey.brokenGroups()).filter(({ forbidden }) => !forbidden);
-  const unavailable = (await findings.whole(APIService)).filter(({ object: { status } }) =>
-    status?.conditions?.some(({ type, status }) => type === "Available" && status === "False")
-  );
-  return [
-    ...new Set([
-      ...broken.map(({ apiVersion }) => apiVersion.split("/").reverse().join(".")),
-      ...unavailable.map(({ entry }) => entry.name),
-    ]),
-  ];
-}
-
 async function warnOfNamespaces(findings: Findings, outcome: Outcome): Promise<void> {
   const namespaces = outcome.of("namespaces");
   if (!namespaces.length) return;
   const removed = outcome.of(fullName(APIService)).map(({ name }) => name);
-  const silent = (await silentGroups(findings)).filter((name) => !removed.includes(name));
+  const services = (await findings.whole(APIService)).map(({ object }) => object);
+  // A group that fails with no APIService to blame is among the plan's gaps.
+  const [unavailable] = await silentServices(findings.survey, services);
+  const silent = unavailable.map(({ name }) => name).filter((name) => !removed.includes(name));
   for (const entry of namespaces) {
     for (const name of silent) {
       findings.warn(
@@ -127,6 +116,18 @@ async function warnOfNamespaces(findings: Findings, outcome: Outcome): Promise<v
   }
 }
 
+/** The server refuses every update in a namespace that was finalized by force. */
+async function warnOfMissingNamespaces(findings: Findings, outcome: Outcome): Promise<void> {
+  for (const { entry, operation, purpose } of neededWrites(outcome)) {
+    const { namespace } = entry;
+    if (operation !== "UPDATE" || !namespace || outcome.empties(namespace)) continue;
+    const { object, gap } = await findings.survey.get(Namespace, namespace);
+    if (object || gap) continue;
+    const text = `would hold up the delete: ${purpose} is refused, since its namespace is gone`;
+    findings.warn("hangs", entry, text);
+  }
+}
+
 /** Warns of each object that would wait for a pod, a kubelet or an API group, or is stuck already. */
 export async function warnOfWaits(
   findings: Findings,
@@ -142,4 +143,5 @@ export async function warnOfWaits(
   await warnOfClaims(findings, outcome);
   await warnOfPods(findings, outcome);
   await warnOfNamespaces(findings, outcome);
+  await warnOfMissingNamespaces(findings, outcome);
 }

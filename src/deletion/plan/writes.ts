@@ -19,6 +19,9 @@ function* writesOf({ entry, policy, by, parent }: Doomed): Generator<NeededWrite
   if (!direct) yield { entry, operation: "DELETE", byUser: by === "user", purpose: "its delete" };
   const removal = { entry, operation: "UPDATE", purpose: "the removal of its finalizer" } as const;
   if (entry.finalizers.length || policy !== "Background") yield removal;
+  if (isOf(entry, "pods")) {
+    yield { ...removal, subresource: "status", purpose: "its kubelet's last report" };
+  }
   if (isOf(entry, "namespaces")) yield { ...removal, subresource: "finalize" };
   if (isOf(entry, "namespaces") || isOf(entry, CRDS)) yield { ...removal, subresource: "status" };
 }

@@ -1,6 +1,7 @@
-import { Node, VolumeAttachment } from "../../kinds/mod.ts";
+import { VolumeAttachment } from "../../kinds/mod.ts";
 import { type Entry, indexBy, isOf } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
+import { nodeState } from "../pods.ts";
 import type { Blocker } from "../types.ts";
 import { usedBy } from "./in_use.ts";
 import type { Inquiry } from "./inquiry.ts";
@@ -17,8 +18,7 @@ export async function attachmentsOf(inquiry: Inquiry, volume: Entry): Promise<Bl
   const blockers: Blocker[] = [];
   for (const attachment of byVolume.get(volume.name) ?? []) {
     const { nodeName } = attachment.spec;
-    const { object, gap } = await survey.get(Node, nodeName);
-    const gone = !object && !gap;
+    const gone = (await nodeState(survey, nodeName)).trouble === "gone";
     blockers.push(
       await usedBy(inquiry, VolumeAttachment, attachment, {
         relation: `attaches it to the node ${nodeName}${gone ? ", which is gone" : ""}`,

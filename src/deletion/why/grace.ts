@@ -1,6 +1,7 @@
-import { Node, type Pod } from "../../kinds/mod.ts";
+import type { Pod } from "../../kinds/mod.ts";
 import { duration, type Entry, isOf, kubectl, refOf } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
+import { nodeState } from "../pods.ts";
 import type { Blocker } from "../types.ts";
 import { evidenceOf, reportsOf } from "./evidence.ts";
 import type { Inquiry, Remedy } from "./inquiry.ts";
@@ -8,19 +9,19 @@ import { refusalsOf, unlessRefused } from "./refusals.ts";
 
 /** Why no kubelet will confirm that the pod has stopped, if that is so. */
 async function nodeTrouble(inquiry: Inquiry, pod: Entry, nodeName: string): Promise<Blocker[]> {
-  const { object: node, gap } = await inquiry.survey.get(Node, nodeName);
+  const { trouble, message, gap } = await nodeState(inquiry.survey, nodeName);
   if (gap) return unchecked([gap]);
-  const ready = node?.status?.conditions?.find(({ type }) => type === "Ready");
-  if (ready?.status === "True") return [];
-  const why = ready?.message ? ` (${ready.message})` : "";
+  if (!trouble) return [];
+  const exists = trouble !== "gone";
+  const why = message ? ` (${message})` : "";
   return [{
     type: "node",
-    message: node
+    message: exists
       ? `Its node ${nodeName} is not ready${why}, so its kubelet may never confirm that it stopped`
       : `Its node ${nodeName} is gone, so no kubelet will confirm that it stopped`,
     object: refOf(pod),
     cause: `node:${nodeName}`,
-    advice: `${node ? "Bring the node back. Or, once" : "Once"} you are sure that the machine ` +
+    advice: `${exists ? "Bring the node back. Or, once" : "Once"} you are sure that the machine ` +
       "no longer runs the pod:",
     // With a finalizer on the pod, kubectl would wait for what a later command does.
     command: kubectl("delete", pod, "--force", "--grace-period=0")

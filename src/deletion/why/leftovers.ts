@@ -1,10 +1,11 @@
 // What holds a Namespace or a CRD: the objects left in it, and what stops their removal.
+import { APIService } from "../../kinds/mod.ts";
 import type { UnknownObject } from "../../wire/types.ts";
+import { type SilentService, silentServices } from "../api_services.ts";
 import { crdInstances, namespaceContent } from "../contents.ts";
 import { type Entry, isOf, labelOf, refOf } from "../entry.ts";
 import { NAMESPACE_FINALIZER } from "../finalizers.ts";
 import type { Blocker } from "../types.ts";
-import { unavailableServices } from "./api_services.ts";
 import { API_SERVER, overdue } from "./control_plane.ts";
 import { CONVERSION_FAILED, unreadable } from "./conversion.ts";
 import { type Condition, conditionsOf } from "./evidence.ts";
@@ -40,6 +41,20 @@ function reported(entry: Entry, conditions: Condition[], found: Blocker[]): Bloc
     }));
 }
 
+function unavailable({ name, service, why }: SilentService): Blocker {
+  const backend = service?.spec?.service;
+  const repair = backend ? `the Service ${backend.namespace}/${backend.name}` : "its server";
+  const { apiVersion, kind } = APIService;
+  return {
+    type: "api-service",
+    message: `APIService ${name} is unavailable, so no namespace can finish deleting: ${why}`,
+    ...service && { object: { apiVersion, kind, name, uid: service.metadata.uid } },
+    cause: `api-service:${name}`,
+    advice: `Repair ${repair}. If it was uninstalled, remove what it left behind:`,
+    command: ["kubectl", "delete", `apiservices/${name}`],
+  };
+}
+
 /** Pods first, since all else may wait for them, and then what is already terminating. */
 function inOrder(entries: Iterable<Entry>): Entry[] {
   const rank = (entry: Entry): number =>
@@ -50,7 +65,10 @@ function inOrder(entries: Iterable<Entry>): Entry[] {
 /** What holds a Namespace's `kubernetes` finalizer. */
 export async function leftInNamespace(inquiry: Inquiry, namespace: Entry): Promise<Blocker[]> {
   const { survey } = inquiry;
-  const [services, groupGaps] = await unavailableServices(survey);
+  // Discovery shows the same to a user who may not list these, so a gap here hides nothing.
+  const registered = await survey.listWhole(APIService);
+  const [silent, groupGaps] = await silentServices(survey, [...registered.items.values()]);
+  const services = silent.map(unavailable);
   const { items, gaps } = await namespaceContent(survey, namespace.name);
   const hidden = await unreadable(survey, [...groupGaps, ...gaps]);
   const conditions = (await trueConditions(inquiry, namespace)).filter((condition) => {

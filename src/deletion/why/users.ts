@@ -7,14 +7,14 @@ import {
 } from "../../kinds/mod.ts";
 import { type Entry, indexBy, kubectl } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
+import { hasEnded } from "../pods.ts";
 import { claimsOf, DESTRUCTIVE } from "../storage.ts";
 import type { Blocker } from "../types.ts";
 import { type Use, usedBy } from "./in_use.ts";
 import { entryFor, type Inquiry } from "./inquiry.ts";
 
-function podUse({ status }: Pod, relation: string): Use {
-  const finished = status?.phase === "Succeeded" || status?.phase === "Failed";
-  const advice = finished
+function podUse(pod: Pod, relation: string): Use {
+  const advice = hasEnded(pod)
     ? "It has finished, but counts for as long as it exists. Delete it:"
     : "When the pod is no longer needed, delete it:";
   return { relation, advice };

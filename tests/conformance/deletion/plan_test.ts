@@ -298,28 +298,38 @@ clusterSuite("planDeletion", {}, {
   },
 
   "warns of each snapshot whose data would be destroyed": async ({ kube, api, ns }) => {
-    const install = (kind, namespaced) => {
-      const crd = crdOf({ kind, plural: `${kind.toLowerCase()}s`, namespaced });
-      crd.spec.group = "snapshot.storage.k8s.io";
-      crd.metadata = {
-        name: `${crd.spec.names.plural}.${crd.spec.group}`,
-        annotations: { "api-approved.kubernetes.io": "unapproved" },
+    for (
+      const [group, kind, field] of [
+        ["snapshot.storage.k8s.io", "VolumeSnapshot", "volumeSnapshotRef"],
+        ["groupsnapshot.storage.k8s.io", "VolumeGroupSnapshot", "volumeGroupSnapshotRef"],
+      ]
+    ) {
+      const install = (kind, namespaced) => {
+        const crd = crdOf({ kind, plural: `${kind.toLowerCase()}s`, namespaced });
+        crd.spec.group = group;
+        crd.metadata = {
+          name: `${crd.spec.names.plural}.${group}`,
+          annotations: { "api-approved.kubernetes.io": "unapproved" },
+        };
+        return installCrd(kube, crd);
       };
-      return installCrd(kube, crd);
-    };
-    const snapshots = api(await install("VolumeSnapshot", true));
-    const contents = api(await install("VolumeSnapshotContent", false));
-    await eventually(async () => (await listResources(kube)).some((r) => /Content/.test(r.kind)));
-    const made = [];
-    for (const deletionPolicy of ["Delete", "Retain"]) {
-      const name = deletionPolicy.toLowerCase();
-      const { metadata: { uid } } = await snapshots.create(draft(name));
-      const spec = { deletionPolicy, volumeSnapshotRef: { namespace: ns, name, uid } };
-      made.push(await contents.create({ ...draft(`${name}-content`), spec }));
+      const snapshots = api(await install(kind, true));
+      const contents = api(await install(`${kind}Content`, false));
+      await eventually(async () =>
+        (await listResources(kube)).some((one) => one.kind === `${kind}Content`)
+      );
+      const made = [];
+      for (const deletionPolicy of ["Delete", "Retain"]) {
+        const name = deletionPolicy.toLowerCase();
+        const { metadata: { uid } } = await snapshots.create(draft(name));
+        const spec = { deletionPolicy, [field]: { namespace: ns, name, uid } };
+        made.push(await contents.create({ ...draft(`${name}-content`), spec }));
+      }
+      const plans = [await api(Namespace).get(ns), ...made].map((one) => planDeletion(kube, one));
+      const lost = ["data delete-content"];
+      assertEquals((await Promise.all(plans)).map(warned), [lost, lost, []]);
+      await contents.delete("delete-content");
     }
-    const plans = [await api(Namespace).get(ns), ...made].map((one) => planDeletion(kube, one));
-    const lost = ["data delete-content"];
-    assertEquals((await Promise.all(plans)).map(warned), [lost, lost, []]);
   },
 
   "warns of what an object that stays still needs": async ({ kube, api, ns }) => {
@@ -337,6 +347,8 @@ clusterSuite("planDeletion", {}, {
       [Secret, volume({ projected: { sources: [{ secret: map }] } }), true],
       [Secret, withEnv({ envFrom: [{ secretRef: map }] }), true],
       [Secret, { imagePullSecrets: [map] }, true],
+      [Secret, volume({ csi: { driver: "example.com", nodePublishSecretRef: map } }), true],
+      [Secret, volume({ flexVolume: { driver: "example.com/disk", secretRef: map } }), true],
       [kinds.ServiceAccount, { serviceAccountName: "it" }, true],
     ];
     for (const kind of new Set(cases.map(([kind]) => kind))) await api(kind).create(draft("it"));
@@ -364,6 +376,21 @@ clusterSuite("planDeletion", {}, {
     ]);
   },
 
+  "warns of a Secret that a volume's driver logs in with": async ({ kube, api, ns }) => {
+    const secret = await api(Secret).create(draft("login"));
+    const nodeStageSecretRef = { namespace: ns, name: "login" };
+    const csi = { driver: "example.com", volumeHandle: "a", nodeStageSecretRef };
+    const spec = { accessModes: ["ReadWriteOnce"], capacity: { storage: "1Gi" }, csi };
+    await api(kinds.PersistentVolume).create({ ...draft(ns), spec });
+    for (const target of [secret, await api(Namespace).get(ns)]) {
+      assertEquals(warned(await planDeletion(kube, target)), ["breaks login"]);
+    }
+    // While a volume exists, the plan of every Secret reads it.
+    const volumes = api(kinds.PersistentVolume);
+    await volumes.delete(await volumes.patch(ns, { metadata: { finalizers: null } }));
+    await volumes.waitUntilGone(ns);
+  },
+
   "warns of a pod that no kubelet would stop, and of a claim in use": async ({ kube, api, ns }) => {
     const claim = await api(kinds.PersistentVolumeClaim).create(claimOf("data"));
     const pod = await api(Pod).create(podOf("web", { ...mounting("data"), nodeName: ns }));
@@ -377,6 +404,11 @@ clusterSuite("planDeletion", {}, {
     assertEquals(await plan(claim, pod), []);
     const spec = { nodeName: ns, terminationGracePeriodSeconds: 3600 };
     assertEquals(await plan(await api(Pod).create(podOf("slow", spec))), ["hangs slow"]);
+    const patient = await api(Pod).create(podOf("patient", { nodeName: ns }));
+    await api(Pod).delete(patient, { gracePeriodSeconds: 3600 });
+    assertEquals(await plan(patient), ["hangs patient"]);
+    assertEquals((await api(Pod).delete(patient)).state, "terminating");
+    assertEquals((await api(Pod).get(patient)).metadata.deletionGracePeriodSeconds, 3600);
     // The pod would go only after the claim, which waits for the pod.
     await api(Pod).patch("web", { metadata: { ownerReferences: [ownedBy(claim)] } });
     assertEquals(await plan(claim), ["hangs data"]);

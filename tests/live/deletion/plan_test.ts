@@ -25,7 +25,8 @@ const FOREGROUND = { propagationPolicy: "Foreground" };
 const controllers = [
   ...["garbagecollector", "namespace", "deployment", "replicaset", "statefulset", "podgc"],
   ...["pvc-protection", "pv-protection", "endpoint", "endpointslice", "ephemeral-volume"],
-  "serviceaccount-token",
+  ...["serviceaccount-token", "resourceclaim-controller", "service-cidr-controller"],
+  "volumeattributesclass-protection-controller",
 ];
 
 const kindsOf = (refs) => refs.map(({ kind }) => kind).sort();
@@ -141,6 +142,100 @@ clusterSuite("a plan on a real control plane", { real: true, controllers }, {
       assertEquals(warned(plan).at(-1), `hangs ${object.metadata.name}`);
       await assertHangs(kube, object);
     }
+  },
+
+  "warns of a reserved ResourceClaim, a class in use and a ServiceCIDR, which then hang": async (
+    { kube, api, ns },
+  ) => {
+    const { ResourceClaim, ServiceCIDR, VolumeAttributesClass } = kinds;
+    const requests = [{ name: "gpu", exactly: { deviceClassName: "gpu" } }];
+    const finalizers = ["resource.kubernetes.io/delete-protection"];
+    const claim = await api(ResourceClaim)
+      .create({ ...draft("gpu", [], { finalizers }), spec: { devices: { requests } } });
+    const resourceClaims = [{ name: "gpu", resourceClaimName: "gpu" }];
+    const pod = await api(Pod).create(podOf("trainer", { resourceClaims }));
+    const results = [{ request: "gpu", driver: "example.com", pool: "a", device: "a" }];
+    const reservedFor = [{ resource: "pods", name: "trainer", uid: pod.metadata.uid }];
+    const status = { allocation: { devices: { results } }, reservedFor };
+    await api(ResourceClaim).patch(claim, { status }, { subresource: "status" });
+    assertEquals(warned(await planDeletion(kube, claim)), ["breaks gpu", "hangs gpu"]);
+    assertEquals(warned(await planDeletions(kube, [claim, pod])), []);
+    await assertHangs(kube, claim);
+
+    const parameters = { speed: "fast" };
+    await api(VolumeAttributesClass).create({
+      ...draft(ns),
+      driverName: "example.com",
+      parameters,
+    });
+    await api(Claim).create(claimOf("fast", { volumeAttributesClassName: ns }));
+    await api(ServiceCIDR).create({ ...draft(ns), spec: { cidrs: ["192.0.2.0/24"] } });
+    const spec = { clusterIP: "192.0.2.9", ports: [{ port: 80 }] };
+    await eventually(() => api(Service).create({ ...draft("far"), spec }));
+    for (const kind of [VolumeAttributesClass, ServiceCIDR]) {
+      const object = await api(kind).waitUntil(ns, ({ metadata }) => metadata.finalizers);
+      assertEquals(warned(await planDeletion(kube, object)), [`hangs ${ns}`]);
+      await assertHangs(kube, object);
+    }
+  },
+
+  "warns of a finalizer in a namespace that was forced, which then hangs": async (
+    { kube, api, ns },
+  ) => {
+    const name = `${ns}-forced`;
+    await api(Namespace).create(draft(name));
+    const maps = kube.api(ConfigMap, name);
+    const map = await maps.create(draft("left"));
+    await kube.request(`/api/v1/namespaces/${name}/finalize`, {
+      method: "PUT",
+      body: JSON.stringify({ apiVersion: "v1", kind: "Namespace", ...draft(name), spec: {} }),
+      headers: { "content-type": "application/json" },
+    });
+    await api(Namespace).delete(name);
+    await api(Namespace).delete(name, { ignoreNotFound: true });
+    await api(Namespace).waitUntilGone(name);
+    await refuses(() => maps.patch("left", { data: { a: "b" } }, { dryRun: true }));
+    assertEquals(warned(await planDeletion(kube, map)), []);
+    assertEquals(warned(await planDeletion(kube, map, FOREGROUND)), ["hangs left"]);
+    await assertHangs(kube, map, FOREGROUND);
+  },
+
+  "warns of a CRD that goes with the webhook which its older objects need": async (
+    { kube, api, ns },
+  ) => {
+    const crds = api(kinds.CustomResourceDefinition);
+    const manifest = crdOf();
+    const [v1] = manifest.spec.versions;
+    await installCrd(kube, manifest);
+    // It has no endpoint, which leaves the API server nothing to dial.
+    const spec = { clusterIP: "None", ports: [{ port: 443 }] };
+    const service = await api(Service).create({ ...draft("hook"), spec });
+    const clientConfig = { service: { namespace: ns, name: "hook" } };
+    const webhook = { clientConfig, conversionReviewVersions: ["v1"] };
+    const conversion = { strategy: "Webhook", webhook };
+    const crd = await crds.patch(manifest.metadata.name, { spec: { conversion } });
+    assertEquals(warned(await planDeletions(kube, [crd, service])), []);
+    const versions = [{ ...v1, storage: false }, { ...v1, name: "v2" }];
+    await crds.patch(manifest.metadata.name, { spec: { versions } });
+    assertEquals(warned(await planDeletions(kube, [crd, service])), [`hangs ${crd.metadata.name}`]);
+    await crds.delete(crd);
+    await crds.waitUntilGone(crd);
+  },
+
+  "warns of a dead webhook on the status with which a kubelet ends a pod": async (
+    { kube, api, ns },
+  ) => {
+    const pod = await api(Pod).create(podOf("web"));
+    const configuration = guard(ns, "UPDATE");
+    configuration.webhooks[0].rules[0].resources = ["pods/status"];
+    await api(Webhooks).create(configuration);
+    const [end, options] = [{ status: { phase: "Failed" } }, {
+      subresource: "status",
+      dryRun: true,
+    }];
+    await refuses(() => api(Pod).patch("web", end, options));
+    assertEquals(warned(await planDeletion(kube, pod)), ["hangs web"]);
+    await api(Webhooks).delete(ns);
   },
 
   "warns of a foreground delete that never ends": async ({ kube, api, ns }) => {
