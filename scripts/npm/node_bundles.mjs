@@ -33,6 +33,29 @@ const fewChunks = {
   },
 };
 
+/**
+ * zod's index reaches all its files, so all that any entry uses of zod lands in the main entry's
+ * chunk. Only `crdOf` needs its 50 kB for JSON Schema, and so gets a copy of its own.
+ *
+ * @type {esbuild.Plugin}
+ */
+const jsonSchemaApart = {
+  name: "json-schema-apart",
+  setup(build) {
+    const copy = { namespace: "copy", path: "node_modules/zod/json-schema" };
+    build.onResolve(
+      { filter: /^zod\/mini$/ },
+      ({ importer }) => /schemas[\\/]crd[\\/]/.test(importer) ? copy : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: copy.namespace }, async () => {
+      const contents = `export { globalRegistry, regexes, toJSONSchema } from "zod/mini";`;
+      const stdin = { contents, resolveDir: DIST };
+      const built = await esbuild.build({ stdin, bundle: true, format: "esm", write: false });
+      return { contents: built.outputFiles[0].text };
+    });
+  },
+};
+
 /** Writes `node/`, as ESM and as CommonJS, from the compiled files in `esm/`. */
 export async function writeNodeBundles() {
   const { outputFiles, metafile } = await esbuild.build({
@@ -46,7 +69,7 @@ export async function writeNodeBundles() {
     platform: "node",
     target: TARGET,
     alias: { yaml: webYaml() },
-    plugins: [fewChunks],
+    plugins: [fewChunks, jsonSchemaApart],
     metafile: true,
     write: false,
   });

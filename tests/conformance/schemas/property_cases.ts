@@ -66,7 +66,6 @@ export const PROPERTY_CASES = {
     const shortest = tally.faults.sort((a, b) => a.length - b.length).slice(0, 20);
     assertEquals(tally.faults.length, 0, `${tally.faults.length} faults:\n${shortest.join("\n")}`);
     const { stored, refused } = tally;
-    console.log(tally); //TMP
     assert(
       Math.min(stored, refused) > (stored + refused) / 5,
       `${stored} to ${refused} is lopsided`,
