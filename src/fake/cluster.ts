@@ -11,7 +11,7 @@ import type { FakeFailure } from "./failures.ts";
 import { Front } from "./front.ts";
 import type { FakeRequest } from "./log.ts";
 import { seed } from "./seed.ts";
-import { customKind } from "./state/served.ts";
+import { describedKind } from "./state/descriptors.ts";
 import { State } from "./state/state.ts";
 
 /** What a fake cluster starts with. */
@@ -21,10 +21,15 @@ export interface FakeClusterOptions {
    * keep their status, uid and deletion fields, and the namespaces that they name are created.
    */
   objects?: readonly object[];
-  /** Custom kinds to serve without a CRD. They take any fields. */
+  /** Custom kinds to serve without a CRD. With `validate` each is held to its schema. */
   resources?: readonly Resource[];
   /** With `false` nothing happens but what requests ask for. The default is `true`. */
   controllers?: boolean;
+  /**
+   * With `true` an invalid object or a forbidden update is refused, as on a real server. By default
+   * most are accepted with a warning, so that a test can use objects that are only sketched.
+   */
+  validate?: boolean;
   /** Where the cluster's clock starts. The default is the present second. */
   now?: Date | number;
 }
@@ -52,6 +57,7 @@ const RULES: Record<string, Rule> = {
   objects: LIST,
   resources: LIST,
   controllers: BOOLEAN,
+  validate: BOOLEAN,
   now: ["a Date or milliseconds since 1970", (it) => isTime(it instanceof Date ? +it : it)],
 };
 
@@ -87,9 +93,10 @@ export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster
   checkOptions("createFakeCluster", options, RULES);
   const { objects = [], resources = [], now = Math.floor(Date.now() / 1000) * 1000 } = options;
   const state = new State(+now);
+  state.validates = !!options.validate;
   for (const resource of resources) {
     check("createFakeCluster: each of the resources", resource, RESOURCE);
-    state.registry.add(customKind(resource));
+    state.registry.add(describedKind(resource, state.validates));
   }
   const definitions = establisher(state);
   const bare = options.controllers === false;

@@ -98,3 +98,7 @@ export function unsupportedField(field: string, value: unknown, known: unknown[]
     known.map(quote).join(", ");
   return { reason: "FieldValueNotSupported", message, field };
 }
+
+export function duplicateField(field: string, value: unknown): StatusCause {
+  return { reason: "FieldValueDuplicate", message: `Duplicate value: ${quote(value)}`, field };
+}

@@ -44,7 +44,15 @@ export function seed(state: State, objects: readonly unknown[], establish: () =>
       );
     }
     const namespace = served.namespaced ? given.metadata?.namespace || "default" : undefined;
-    const call: Call = { state, served, namespace, name: "", manager: "", warnings: [] };
+    const call: Call = {
+      state,
+      served,
+      namespace,
+      name: "",
+      manager: "",
+      warnings: [],
+      seeding: true,
+    };
     try {
       const object = initialize(call, readObject({ ...call, fieldValidation: "Ignore" }, given));
       const { uid } = object.metadata;

@@ -13,7 +13,7 @@ import {
 } from "../../src/fake/rules/label_selector.ts";
 import { builtinShape } from "../../src/fake/schema/builtin.ts";
 import { ANYTHING } from "../../src/fake/schema/shape.ts";
-import { selectName } from "../../src/wire/selectors.ts";
+import { encodeSelectors } from "../../src/wire/selectors.ts";
 import { APPLY } from "../support/raw.ts";
 import { configMap, MAPS, start } from "./helpers.ts";
 
@@ -103,7 +103,8 @@ holds(
 );
 
 holds("any name is one term of a field selector", soup(..."a,=!\\ \n"), (name) => {
-  assertEquals(parseFieldSelector(selectName(name)), [{
+  const { fieldSelector } = encodeSelectors({ fieldSelector: { "metadata.name": name } });
+  assertEquals(parseFieldSelector(fieldSelector), [{
     field: "metadata.name",
     value: name,
     negated: false,

@@ -30,7 +30,7 @@ const BELOW = {
   manifests: [...CORE, "yaml", "discovery", "deletion"],
   pods: CORE,
   runtime: CORE,
-  fake: ["base", "yaml", "wire", "kinds"],
+  fake: ["base", "yaml", "wire", "kinds", "schemas"],
   cli: [...CORE, "yaml", "kubeconfig", ...USERS],
 };
 

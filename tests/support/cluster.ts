@@ -18,7 +18,7 @@ async function startCluster({ real, controllers = false, flags }) {
     return { options: { server, token, fetch }, version, plane, stop };
   }
   const { createFakeCluster } = await import("../../src/fake/mod.ts");
-  const fake = createFakeCluster({ controllers: !!controllers });
+  const fake = createFakeCluster({ controllers: !!controllers, validate: true });
   return { options: { server: fake.server, fetch: fake.fetch }, version: "1.34.3", fake };
 }
 

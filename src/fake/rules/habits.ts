@@ -25,6 +25,9 @@ function defaultClass(state: State, store: string, annotation: string): string |
 }
 
 function claimCreated({ metadata, spec }: Loose, state: State): void {
+  // The older field takes only these two kinds.
+  const isKnown = ["PersistentVolumeClaim", "VolumeSnapshot"].includes(spec.dataSource?.kind);
+  if (!isKnown && !spec.dataSourceRef) delete spec.dataSource;
   if (!spec.dataSourceRef?.namespace) {
     fill(spec, { dataSource: spec.dataSourceRef, dataSourceRef: spec.dataSource });
   }

@@ -11,8 +11,7 @@ const SYSTEM_CLASSES: Record<string, Loose> = {
 };
 
 function qosClass(spec: Loose): string {
-  const hasOwn = spec.resources?.requests || spec.resources?.limits;
-  const amounts = (hasOwn ? [spec] : containersOf(spec)).flatMap(({ resources }) =>
+  const amounts = (spec.resources ? [spec] : containersOf(spec)).flatMap(({ resources }) =>
     ["cpu", "memory"].map((name) =>
       [resources.requests?.[name], resources.limits?.[name]].map((it) => amountOf(it))
     )

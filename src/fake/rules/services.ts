@@ -5,7 +5,7 @@ import type { State } from "../state/state.ts";
 import { equal, type Loose, put } from "../values.ts";
 import { isExternal } from "./defaults/others.ts";
 
-export const NODE_PORTS = { first: 30_000, last: 32_767 };
+const NODE_PORTS = { first: 30_000, last: 32_767 };
 
 /** The uid of the Service that holds each address and node port. */
 type Holders = Map<string | number, string>;
@@ -141,15 +141,18 @@ export function allocate(state: State, service: Loose, old?: Loose): void {
   if (hasNodePorts(spec)) allocatePorts(spec, holders, from);
 }
 
-/** The addresses and ports that a Service asks for, and that another one holds. */
-export function takenCauses(state: State, { metadata, spec }: Loose): StatusCause[] {
+/** The addresses and ports that a Service asks for, and cannot have. */
+export function allocationCauses(state: State, { metadata, spec }: Loose): StatusCause[] {
   const holders = holdersOf(state);
-  return holdings(spec).filter(([, value]) => (holders.get(value) ?? metadata.uid) !== metadata.uid)
-    .map(([field, value]) =>
-      invalidField(
-        field,
-        value,
-        `provided ${typeof value === "number" ? "port" : "IP"} is already allocated`,
-      )
-    );
+  const { first, last } = NODE_PORTS;
+  return holdings(spec).flatMap(([field, value]) => {
+    const isPort = typeof value === "number";
+    if (isPort && (value < first || value > last)) {
+      return [
+        invalidField(field, value, `provided port is not in the valid range, ${first}-${last}`),
+      ];
+    }
+    if ((holders.get(value) ?? metadata.uid) === metadata.uid) return [];
+    return [invalidField(field, value, `provided ${isPort ? "port" : "IP"} is already allocated`)];
+  });
 }

@@ -105,7 +105,9 @@ export function decode(value: Loose, shape: Shape, found: Findings, partial = fa
     }
     if (!shape.ifObject || !isRecord(value) || partial) return clone(value);
     // The server reads these by itself, and says nothing of their unknown fields.
-    return decode(value, shape.ifObject, { unknown: [], mistyped: found.mistyped });
+    const inner: Findings = { unknown: [], mistyped: [] };
+    const decoded = decode(value, shape.ifObject, inner);
+    return inner.mistyped.length ? clone(value) : decoded;
   }
 
   return visitObject(value, shape, "");

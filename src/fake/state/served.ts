@@ -24,6 +24,8 @@ export interface Served extends Facts, Named {
   listKind?: string;
   /** Where the scale subresource finds its fields, as a CRD says it. */
   scale?: Loose;
+  /** For a descriptor with a schema: the shape that its CRD would have, or why it can have none. */
+  described?: () => Shape | string;
   /** What each request for a deprecated version is told. */
   warning?: string;
 }

@@ -26,6 +26,10 @@ export class State {
   readonly snapshots: Map<string, Loose[]> = new Map();
   /** The uids of seeded objects, which may have come from another fake. */
   readonly reservedUids: Set<string> = new Set();
+  /** The kinds whose writers have been told that CEL rules are not evaluated. */
+  readonly cautioned: Set<string> = new Set();
+  /** Whether a mistake is refused, and not only warned of. */
+  validates = false;
   /** The cluster's clock, in milliseconds. */
   now: number;
   #draws = 0;

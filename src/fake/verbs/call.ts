@@ -1,25 +1,14 @@
 // What all verbs share: the request as they see it, and how its body becomes an object.
 import { isRecord } from "../../base/json.ts";
 import { groupOf } from "../../wire/resource.ts";
-import type { StatusCause } from "../../wire/types.ts";
 import type { Writer } from "../patch/ownership.ts";
-import {
-  badRequest,
-  fullName,
-  invalid,
-  invalidField,
-  notFound,
-  type Refusal,
-} from "../refusals.ts";
+import { badRequest, invalid, invalidField, notFound, type Refusal } from "../refusals.ts";
 import { convert } from "../rules/convert.ts";
-import { HABITS } from "../rules/habits.ts";
-import { metadataCauses, metadataChangeCauses } from "../rules/metadata.ts";
 import { decode, type Findings } from "../schema/decode.ts";
 import type { Shape } from "../schema/shape.ts";
-import { schemaCauses } from "../schema/validate.ts";
-import { innerKind, type Served } from "../state/served.ts";
+import type { Served } from "../state/served.ts";
 import type { State } from "../state/state.ts";
-import { equal, type Loose, own, timestamp } from "../values.ts";
+import { equal, type Loose, timestamp } from "../values.ts";
 
 /** One request for a kind's objects, from a client or from a controller. */
 export interface Call {
@@ -33,6 +22,8 @@ export interface Call {
   dryRun?: boolean;
   /** What to do about unknown fields: `Ignore`, `Warn` or `Strict`. */
   fieldValidation?: string;
+  /** The object is one that the cluster starts with, so no warning reaches anybody. */
+  seeding?: boolean;
   /** Sent as `Warning` headers. */
   warnings: string[];
 }
@@ -135,25 +126,4 @@ export function readObject(call: Call, body: unknown, refuse?: (why: string) => 
   }
   metadata.namespace = namespace;
   return object;
-}
-
-/** An object that was stored before its schema grew stricter may stay as it is. */
-function newSchemaCauses({ shape }: Served, object: Loose, old?: Loose): StatusCause[] {
-  const causes = schemaCauses(object, shape);
-  const known = old && causes.length ? schemaCauses(old, shape) : [];
-  return causes.filter((cause) => !known.some((it) => equal(it, cause)));
-}
-
-/** Refuses an object that the server would not store. `old` is given for an update. */
-export function validate(served: Served, object: Loose, old?: Loose): void {
-  const changes = old ? metadataChangeCauses(old.metadata, object.metadata) : [];
-  const causes: StatusCause[] = [
-    ...changes,
-    ...metadataCauses(served, object.metadata),
-    // The server checks an update's metadata once for all kinds, and once more for this one.
-    ...changes,
-    ...own(HABITS, fullName(served))?.causes?.(object, old) ?? [],
-    ...newSchemaCauses(served, object, old),
-  ];
-  if (causes.length) throw invalid(innerKind(served), object.metadata.name ?? "", causes);
 }

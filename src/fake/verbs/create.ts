@@ -4,7 +4,8 @@ import { HABITS } from "../rules/habits.ts";
 import { unsetField } from "../schema/decode.ts";
 import { CRDS } from "../state/state.ts";
 import { type Loose, own, timestamp, withMeta } from "../values.ts";
-import { blankOf, type Call, type Outcome, readObject, validate, writerOf } from "./call.ts";
+import { blankOf, type Call, type Outcome, readObject, writerOf } from "./call.ts";
+import { validate } from "./validate.ts";
 
 const NAMESPACES = { group: "", plural: "namespaces", kind: "Namespace" };
 
@@ -29,7 +30,8 @@ export function withoutStatus({ served }: Call, object: Loose): Loose {
 }
 
 /** A new object with what the server fills in. What it already has of that is kept. */
-export function initialize({ state, served }: Call, draft: Loose): Loose {
+export function initialize(call: Call, draft: Loose): Loose {
+  const { state, served } = call;
   const { name, generateName, uid, creationTimestamp, generation, finalizers = [] } =
     draft.metadata;
   const { protection } = served;
@@ -43,7 +45,7 @@ export function initialize({ state, served }: Call, draft: Loose): Loose {
       : [...finalizers, protection],
   });
   own(HABITS, fullName(served))?.created?.(object, state);
-  validate(served, object);
+  validate(call, object);
   const taken = state.store.get(served.store, object.metadata.namespace, object.metadata.name);
   if (!taken) return object;
   const message = (taken.metadata.deletionTimestamp ? "object is being deleted: " : "") +

@@ -5,16 +5,9 @@ import { conflict, fullName, invalid, invalidField } from "../refusals.ts";
 import { HABITS } from "../rules/habits.ts";
 import type { Served } from "../state/served.ts";
 import { equal, type Loose, own, withMeta } from "../values.ts";
-import {
-  type Call,
-  existing,
-  type Outcome,
-  readObject,
-  stored,
-  validate,
-  writerOf,
-} from "./call.ts";
+import { type Call, existing, type Outcome, readObject, stored, writerOf } from "./call.ts";
 import { createFrom } from "./create.ts";
+import { validate } from "./validate.ts";
 
 /** The metadata that a write to a built-in kind's status cannot change. */
 const KEPT_BY_STATUS: Record<string, string[]> = {
@@ -80,7 +73,7 @@ export function commit(call: Call, old: Loose, draft: Loose): Outcome {
   });
   own(HABITS, fullName(served))?.updated?.(next, old, state, subresource);
   next.metadata.generation = nextGeneration(served, old, next);
-  validate(served, next, old);
+  validate(call, next, old);
 
   const released = was.deletionTimestamp && !was.deletionGracePeriodSeconds &&
     !finalizersOf(next as KubeObject).length;

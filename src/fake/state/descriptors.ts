@@ -1,0 +1,35 @@
+import { UsageError } from "../../base/errors.ts";
+import { rootSchemaOf } from "../../schemas/internal.ts";
+import type { Resource } from "../../wire/resource.ts";
+import { customShape } from "../schema/custom.ts";
+import type { Shape } from "../schema/shape.ts";
+import { customKind, type Served } from "./served.ts";
+
+/** The shape that a descriptor's CRD would have, or why it can have none. */
+function shapeOf(resource: Resource): Shape | string {
+  try {
+    return customShape(rootSchemaOf(resource, resource.kind));
+  } catch (error) {
+    if (error instanceof UsageError) return error.message;
+    throw error;
+  }
+}
+
+/**
+ * The kind of a descriptor. It takes any fields, unless the cluster validates and it has a schema.
+ * That is converted when it is first needed, so that a cluster starts at once.
+ */
+export function describedKind(resource: Resource, validates: boolean): Served {
+  const open = customKind(resource);
+  if (!resource.schema) return open;
+  let known: Shape | string | undefined;
+  const described = (): Shape | string => known ??= shapeOf(resource);
+  return {
+    ...open,
+    described,
+    get shape(): Shape {
+      const shape = validates && described();
+      return shape && typeof shape === "object" ? shape : open.shape;
+    },
+  };
+}
