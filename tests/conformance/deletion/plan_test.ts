@@ -203,6 +203,15 @@ clusterSuite("planDeletion equals what then disappears", { controllers: true }, 
   },
 });
 
+/** Volumes outlast a case's namespace, and the plan of any Secret would read them. */
+async function removeVolumes(kube) {
+  const volumes = kube.api(kinds.PersistentVolume);
+  for (const volume of (await volumes.list()).items) {
+    await volumes.delete(await volumes.patch(volume, { metadata: { finalizers: null } }));
+    await volumes.waitUntilGone(volume);
+  }
+}
+
 clusterSuite("planDeletion", {}, {
   "warns of each volume whose data would be destroyed": async ({ kube, api, ns }) => {
     const claims = api(kinds.PersistentVolumeClaim);
@@ -220,6 +229,7 @@ clusterSuite("planDeletion", {}, {
     const { warnings: [{ message }], deleted } = await planDeletion(kube, doomed);
     assertStringIncludes(message, `Delete: deleting PersistentVolumeClaim ${ns}/doomed destroys`);
     assertEquals(names(deleted), ["doomed"]);
+    await removeVolumes(kube);
   },
 
   "names the policy that the server applies": async ({ kube, api, ns }) => {
@@ -385,10 +395,7 @@ clusterSuite("planDeletion", {}, {
     for (const target of [secret, await api(Namespace).get(ns)]) {
       assertEquals(warned(await planDeletion(kube, target)), ["breaks login"]);
     }
-    // While a volume exists, the plan of every Secret reads it.
-    const volumes = api(kinds.PersistentVolume);
-    await volumes.delete(await volumes.patch(ns, { metadata: { finalizers: null } }));
-    await volumes.waitUntilGone(ns);
+    await removeVolumes(kube);
   },
 
   "warns of a pod that no kubelet would stop, and of a claim in use": async ({ kube, api, ns }) => {
