@@ -1,5 +1,5 @@
 // The one table of finalizers whose meaning is fixed. It does no I/O.
-import { CRDS, fullName } from "./entry.ts";
+import { CRDS, fullName, indexBy } from "./entry.ts";
 
 /** What a finalizer is for. */
 export interface KnownFinalizer {
@@ -15,6 +15,8 @@ export interface KnownFinalizer {
   leak: string;
 }
 
+type Row = Omit<KnownFinalizer, "own">;
+
 const MANAGER = "kube-controller-manager";
 const PROVISIONER = "the CSI driver's csi-provisioner";
 const SNAPSHOT_CONTROLLER = "the snapshot controller";
@@ -26,7 +28,7 @@ const CLAIMS = "persistentvolumeclaims";
 const VOLUMES = "persistentvolumes";
 const SNAPSHOTS = "volumesnapshots.snapshot.storage.k8s.io";
 
-const CONTROL_PLANE: Record<string, Omit<KnownFinalizer, "own">> = {
+const CONTROL_PLANE: Record<string, Row> = {
   foregroundDeletion: {
     who: "the garbage collector",
     when: "its blocking dependents are gone",
@@ -87,15 +89,8 @@ const CONTROL_PLANE: Record<string, Omit<KnownFinalizer, "own">> = {
   },
 };
 
-const ARGO_CASCADE = {
-  on: ["applications.argoproj.io"],
-  who: "Argo CD's application controller",
-  when: "it has deleted all that the Application deployed",
-  leak: "leaves all that the Application deployed running",
-};
-
 /** A key that ends in "/" stands for every name that starts so. */
-const ADD_ONS: Record<string, Omit<KnownFinalizer, "own">> = {
+const ADD_ONS: Record<string, Row> = {
   "service.kubernetes.io/load-balancer-cleanup": {
     on: ["services"],
     who: "the cloud's service controller",
@@ -165,17 +160,59 @@ const ADD_ONS: Record<string, Omit<KnownFinalizer, "own">> = {
   "groupsnapshot.storage.kubernetes.io/volumegroupsnapshotcontent-bound-protection": {
     on: ["volumegroupsnapshotcontents.groupsnapshot.storage.k8s.io"],
     who: SNAPSHOTTER,
-    when: "the stored snapshots are deleted, unless they are to be retained",
+    when: "its VolumeGroupSnapshot is deleted, and the stored snapshots too unless retained",
     leak: "leaves the group's snapshots in the storage system",
   },
-  "resources-finalizer.argocd.argoproj.io": ARGO_CASCADE,
-  "resources-finalizer.argocd.argoproj.io/": ARGO_CASCADE,
 };
 
-const KNOWN = new Map<string, KnownFinalizer>([
-  ...Object.entries(CONTROL_PLANE).map(([name, row]) => [name, { ...row, own: true }] as const),
-  ...Object.entries(ADD_ONS).map(([name, row]) => [name, { ...row, own: false }] as const),
-]);
+const ARGO = "Argo CD's application controller";
+const APPLICATIONS = ["applications.argoproj.io"];
+
+const argoHooks = (phase: string): Row => ({
+  on: APPLICATIONS,
+  who: ARGO,
+  when: `the Application's ${phase} hooks have run, and are cleaned up`,
+  leak: `may leave its ${phase} hooks not run, or their objects behind`,
+});
+
+const ARGO_CASCADE: Row = {
+  on: APPLICATIONS,
+  who: ARGO,
+  when: "it has deleted all that the Application deployed",
+  leak: "leaves all that the Application deployed running",
+};
+
+/** Argo CD gives one name a meaning for each kind. */
+const ARGO_CD: [string, Row][] = [
+  ["resources-finalizer.argocd.argoproj.io", ARGO_CASCADE],
+  ["resources-finalizer.argocd.argoproj.io/", ARGO_CASCADE],
+  ["resources-finalizer.argocd.argoproj.io", {
+    on: ["appprojects.argoproj.io"],
+    who: ARGO,
+    when: "no Application is in the project",
+    leak: "leaves any Application of the project unable to sync, or to be deleted",
+  }],
+  ["resources-finalizer.argocd.argoproj.io", {
+    on: ["applicationsets.argoproj.io"],
+    who: "Argo CD's ApplicationSet controller",
+    when: "it has released its Applications, or deleted them in order, where the set asks for that",
+    leak: "may delete Applications that were meant to stay",
+  }],
+  ["pre-delete-finalizer.argocd.argoproj.io", argoHooks("PreDelete")],
+  ["pre-delete-finalizer.argocd.argoproj.io/", argoHooks("PreDelete")],
+  ["post-delete-finalizer.argocd.argoproj.io", argoHooks("PostDelete")],
+  ["post-delete-finalizer.argocd.argoproj.io/", argoHooks("PostDelete")],
+  ["argocd.argoproj.io/hook-finalizer", {
+    who: ARGO,
+    when: "the sync has recorded this hook's result",
+    leak: "may leave a sync waiting for the hook",
+  }],
+];
+
+const KNOWN = indexBy([
+  ...Object.entries(CONTROL_PLANE).map(([name, row]) => ({ name, ...row, own: true })),
+  ...[...Object.entries(ADD_ONS), ...ARGO_CD].map(([name, row]) => ({ name, ...row, own: false })),
+], ({ name }) => [name]);
 
 /** The finalizer `kubernetes` in a Namespace's `spec`. In `metadata`, nothing removes that name. */
 export const NAMESPACE_FINALIZER: KnownFinalizer = {
@@ -190,8 +227,8 @@ export function knownFinalizer(
   name: string,
   resource: { apiVersion: string; plural: string },
 ): KnownFinalizer | undefined {
-  const about = KNOWN.get(name) ?? KNOWN.get(name.slice(0, name.indexOf("/") + 1));
-  return !about?.on || about.on.includes(fullName(resource)) ? about : undefined;
+  const rows = KNOWN.get(name) ?? KNOWN.get(name.slice(0, name.indexOf("/") + 1));
+  return rows?.find(({ on }) => !on || on.includes(fullName(resource)));
 }
 
 /** Whether Kubernetes' own control plane takes this finalizer off an object of this kind. */

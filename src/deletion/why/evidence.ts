@@ -51,7 +51,8 @@ export function conditionsOf(object: UnknownObject | undefined): Condition[] {
   const list = isRecord(object?.status) ? object.status.conditions : undefined;
   return (Array.isArray(list) ? list : []).filter(isRecord).map((condition) => ({
     type: textOf(condition.type),
-    status: textOf(condition.status),
+    // Some kinds, such as Argo CD's, list only the conditions that hold, and give them no status.
+    status: textOf(condition.status ?? "True"),
     reason: textOf(condition.reason),
     message: textOf(condition.message),
     time: latest(condition.lastTransitionTime, condition.lastUpdateTime),

@@ -1,3 +1,4 @@
+import { applicationsOf } from "./argo.ts";
 import { attachmentsOf } from "./attachments.ts";
 import { blockingDependents, ownedDependents } from "./dependents.ts";
 import type { Finder } from "./inquiry.ts";
@@ -38,6 +39,7 @@ const SEARCHES = new Map<string, Search>(Object.entries({
   "snapshot.storage.kubernetes.io/volumesnapshot-in-group-protection": { find: groupOfSnapshot },
   "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection": { find: boundSnapshot },
   "snapshot.storage.kubernetes.io/pvc-as-source-protection": { find: unfinishedSnapshots },
+  "resources-finalizer.argocd.argoproj.io": { find: applicationsOf },
 }));
 
 /** The search for a known finalizer, unless it waits for something that the API does not show. */

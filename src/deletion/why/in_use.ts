@@ -1,6 +1,7 @@
 import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject } from "../../wire/types.ts";
-import { kubectl, labelOf, refOf } from "../entry.ts";
+import { fullName, kubectl, labelOf, refOf } from "../entry.ts";
+import { unchecked } from "../gaps.ts";
 import type { Blocker } from "../types.ts";
 import { evidenceOf, reportsOf } from "./evidence.ts";
 import { entryFor, type Inquiry, type Remedy, waitFor } from "./inquiry.ts";
@@ -41,4 +42,22 @@ export async function usedBy(
       blockers: [...blockers, { type: "in-use", message, object: refOf(entry), ...remedy }],
     };
   });
+}
+
+/** A blocker for each object of a kind that `useOf` finds a use in. Its CRD may be missing. */
+export async function usersAmong<T extends KubeObject>(
+  inquiry: Inquiry,
+  name: string,
+  namespace: string | undefined,
+  useOf: (object: T) => Use | false,
+): Promise<Blocker[]> {
+  const kind = (await inquiry.survey.kinds()).find((kind) => fullName(kind) === name);
+  if (!kind) return [];
+  const { items, gaps } = await inquiry.survey.listWhole(kind as Resource<T>, namespace);
+  const blockers: Blocker[] = [];
+  for (const object of items.values()) {
+    const use = useOf(object);
+    if (use) blockers.push(await usedBy(inquiry, kind, object, use));
+  }
+  return [...blockers, ...unchecked(gaps)];
 }

@@ -1,11 +1,10 @@
 // What the finalizers of snapshots, restores and clones wait for.
 import { PersistentVolumeClaim } from "../../kinds/mod.ts";
-import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject } from "../../wire/types.ts";
-import { type Entry, fullName } from "../entry.ts";
+import type { Entry } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
 import type { Blocker } from "../types.ts";
-import { type Use, usedBy } from "./in_use.ts";
+import { usedBy, usersAmong } from "./in_use.ts";
 import type { Inquiry } from "./inquiry.ts";
 
 /** The fields of the snapshot kinds that are read here. */
@@ -21,24 +20,6 @@ interface Snapshot extends KubeObject {
 const SNAPSHOTS = "volumesnapshots.snapshot.storage.k8s.io";
 const CONTENTS = "volumesnapshotcontents.snapshot.storage.k8s.io";
 const GROUPS = "volumegroupsnapshots.groupsnapshot.storage.k8s.io";
-
-/** A blocker for each object of a kind that `useOf` finds a use in. Its CRD may be missing. */
-async function usersAmong(
-  inquiry: Inquiry,
-  name: string,
-  namespace: string | undefined,
-  useOf: (object: Snapshot) => Use | false,
-): Promise<Blocker[]> {
-  const kind = (await inquiry.survey.kinds()).find((kind) => fullName(kind) === name);
-  if (!kind) return [];
-  const { items, gaps } = await inquiry.survey.listWhole(kind as Resource<Snapshot>, namespace);
-  const blockers: Blocker[] = [];
-  for (const object of items.values()) {
-    const use = useOf(object);
-    if (use) blockers.push(await usedBy(inquiry, kind, object, use));
-  }
-  return [...blockers, ...unchecked(gaps)];
-}
 
 /** The pending claims that are being restored from this snapshot, or cloned from this claim. */
 export async function pendingCopies(inquiry: Inquiry, source: Entry): Promise<Blocker[]> {
@@ -74,7 +55,7 @@ export async function boundContent(inquiry: Inquiry, snapshot: Entry): Promise<B
     ? "The snapshot controller deletes it once no claim is being restored from it."
     : "The snapshot controller should have deleted it: check that it runs. To do its part, " +
       "which destroys the stored snapshot:";
-  return await usersAmong(inquiry, CONTENTS, undefined, (content) => {
+  return await usersAmong<Snapshot>(inquiry, CONTENTS, undefined, (content) => {
     const goes = content.spec?.deletionPolicy === "Delete" && binds(content, snapshot);
     return goes && { relation: "is its content", advice, keep };
   });
@@ -88,7 +69,7 @@ export async function boundSnapshot(inquiry: Inquiry, entry: Entry): Promise<Blo
   if (!content || !namespace) return [];
   const loss = content.spec?.deletionPolicy === "Delete" ? ", which destroys the stored data" : "";
   const advice = `When the snapshot is no longer needed, delete it${loss}:`;
-  return await usersAmong(inquiry, SNAPSHOTS, namespace, ({ metadata }) => {
+  return await usersAmong<Snapshot>(inquiry, SNAPSHOTS, namespace, ({ metadata }) => {
     const keeps = !metadata.deletionTimestamp && binds(content, metadata);
     return keeps && { relation: "is bound to it", advice };
   });
@@ -97,7 +78,7 @@ export async function boundSnapshot(inquiry: Inquiry, entry: Entry): Promise<Blo
 /** The snapshots of a claim that are not ready yet. */
 export function unfinishedSnapshots(inquiry: Inquiry, claim: Entry): Promise<Blocker[]> {
   const advice = "Wait until that snapshot is ready. To give it up instead:";
-  return usersAmong(inquiry, SNAPSHOTS, claim.namespace, ({ spec, status }) => {
+  return usersAmong<Snapshot>(inquiry, SNAPSHOTS, claim.namespace, ({ spec, status }) => {
     const taking = spec?.source?.persistentVolumeClaimName === claim.name && !status?.readyToUse;
     return taking && { relation: "is being taken of it", advice, pending: true };
   });
@@ -108,7 +89,7 @@ export async function groupOfSnapshot(inquiry: Inquiry, snapshot: Entry): Promis
   const { object, gap } = await inquiry.whole<Snapshot>(snapshot);
   if (gap) return unchecked([gap]);
   const advice = "A member goes only with its group. To delete all of the group's snapshots:";
-  return await usersAmong(inquiry, GROUPS, snapshot.namespace, ({ metadata }) => {
+  return await usersAmong<Snapshot>(inquiry, GROUPS, snapshot.namespace, ({ metadata }) => {
     const isItsGroup = metadata.name === object?.status?.volumeGroupSnapshotName;
     return isItsGroup && { relation: "is its group", advice };
   });

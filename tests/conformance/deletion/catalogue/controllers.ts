@@ -22,6 +22,18 @@ async function failingNetwork({ api, kube }) {
   return { networks, network };
 }
 
+const ARGO = "resources-finalizer.argocd.argoproj.io";
+let installed;
+
+/** The descriptors of Application and AppProject, whose CRDs all the cases share. */
+function argoKinds(kube) {
+  return installed ??= Promise.all(["Application", "AppProject"].map((kind) => {
+    const crd = crdOf({ kind, plural: `${kind.toLowerCase()}s` });
+    [crd.metadata.name, crd.spec.group] = [`${crd.spec.names.plural}.argoproj.io`, "argoproj.io"];
+    return installCrd(kube, crd);
+  }));
+}
+
 const balancerOf = (name) => ({
   ...held(name, [BALANCER]),
   spec: { type: "LoadBalancer", ports: [{ port: 80 }] },
@@ -78,12 +90,32 @@ export const CONTROLLERS = {
   },
 
   "an Application that outlived Argo CD": async ({ api, kube, solve }) => {
-    const crd = crdOf({ kind: "Application", plural: "applications" });
-    [crd.metadata.name, crd.spec.group] = ["applications.argoproj.io", "argoproj.io"];
-    const name = "resources-finalizer.argocd.argoproj.io";
-    const application = await doomed(api(await installCrd(kube, crd)), held("shop", [name]));
-    const says = ["leaves all that the Application deployed running"];
-    await solve(application, [`finalizer:${name}`], { says });
+    const [Application] = await argoKinds(kube);
+    const hooks = "post-delete-finalizer.argocd.argoproj.io/cleanup";
+    const application = await doomed(api(Application), held("shop", [ARGO, hooks]));
+    const says = ["leaves all that the Application deployed running", "PostDelete hooks"];
+    await solve(application, [`finalizer:${hooks}`, `finalizer:${ARGO}`], { says });
+  },
+
+  "an Application that Argo CD fails to delete": async ({ api, ask, freed, kube }) => {
+    const applications = api((await argoKinds(kube))[0]);
+    const application = await doomed(applications, held("shop", [ARGO]));
+    const conditions = [{ type: "DeletionError", message: "the project is not found" }];
+    const options = { fieldManager: "argocd-application-controller" };
+    await applications.patch(application, { status: { conditions } }, options);
+    const says = ["DeletionError=True: the project is not found", "is at work"];
+    assertEquals((await ask(application, [`finalizer:${ARGO}`], { says })).commands, []);
+    await release(applications, application);
+    await freed(application);
+  },
+
+  "an AppProject that still has an Application": async ({ api, ask, follow, kube, solve }) => {
+    const [applications, projects] = (await argoKinds(kube)).map(api);
+    await applications.create({ ...draft("shop"), spec: { project: "team" } });
+    await applications.create({ ...draft("blog"), spec: { project: "another" } });
+    const project = await doomed(projects, held("team", [ARGO]));
+    await follow(project, await ask(project, [`finalizer:${ARGO} > in-use:shop`]));
+    await solve(project, [`finalizer:${ARGO}`], { says: ["no Application is in the project"] });
   },
 
   "a load balancer in a cluster that has lost its cloud controller": async ({ api, solve }) => {
