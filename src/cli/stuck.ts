@@ -74,8 +74,10 @@ export async function stuck(kube: Client, scan: Scan): Promise<Answer> {
     }`
     : `Stuck in ${where}${age}: ${nothing}`;
   const gaps = unchecked(data.unchecked).map(({ message }) => leaf(message));
+  const young = counted(data.young, "younger deletion");
   const lines = [
     summary,
+    ...data.young ? [`Left out: ${young}, which --older-than 0 includes`] : [],
     ...data.causes.flatMap((cause) => ["", ...causeLines(cause, scan)]),
     ...gaps.length ? ["", "Not checked, so more may be stuck", ...drawn(gaps)] : [],
   ];

@@ -79,6 +79,14 @@ Deno.test("why abridges what is alike, and never hides a different cause", async
   assertStringIncludes(out, " '--context=my prod'\n");
 });
 
+Deno.test("stuck does not say nothing, and no more, just after a delete", async () => {
+  const { kube, kubefetch } = setUp();
+  const maps = kube.api(ConfigMap);
+  await maps.delete(await maps.create(draft("map", [], { finalizers: [HOLD] })));
+  assertStringIncludes((await kubefetch("stuck")).out, "nothing\nLeft out: 1 younger deletion,");
+  assertEquals((await kubefetch("stuck", "--older-than=0")).out.match(/Left out/), null);
+});
+
 Deno.test("plan counts what it abridges, and shows what stays", async () => {
   const { kube, kubefetch } = setUp();
   const job = await kube.api(Job).create(jobOf("job", 1));

@@ -65,7 +65,7 @@ Deno.test("a deletion is stuck once it is old by the server's clock, after its g
   const pod = podOf("pod", { nodeName: "lost" }, { ownerReferences: [ownedBy(owner)] });
   await kube.api(Pod).delete(await kube.api(Pod).create(pod), { gracePeriodSeconds: 3600 });
   await kube.api(Secret).delete(owner, { propagationPolicy: "Foreground" });
-  assertEquals(await scan(0), { causes: [], unchecked: [] });
+  assertEquals(await scan(0), { causes: [], unchecked: [], young: 2 });
   assertEquals(summary(await scan(0, { olderThanMs: 0 })), [`${HOLD}: map`]);
   assertEquals(summary(await scan(62 * MINUTE)), [`${HOLD}: map`]);
   assertEquals(summary(await scan(66 * MINUTE)), ["node: owner,pod", `${HOLD}: map`]);

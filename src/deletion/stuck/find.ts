@@ -51,8 +51,9 @@ export async function findStuck(
   const survey = new ScanSurvey(kube, namespace, signal);
   // The time is taken first, so that nothing looks older than it was when it was seen.
   const now = await serverTime(survey);
-  const isOverdue = ({ deletionTimestamp = "" }: Entry): boolean =>
-    now - Date.parse(deletionTimestamp) >= olderThanMs;
+  const ageOf = ({ deletionTimestamp = "" }: Entry): number => now - Date.parse(deletionTimestamp);
+  const isOverdue = (entry: Entry): boolean => ageOf(entry) >= olderThanMs;
+  const isYoung = (entry: Entry): boolean => ageOf(entry) >= 0 && !isOverdue(entry);
 
   const terminating = await findTerminating(survey);
   const overdue = [...terminating.items.values()].filter(isOverdue);
@@ -64,5 +65,6 @@ export async function findStuck(
     causes: groups.sort((a, b) => b.holds.length - a.holds.length)
       .map((group) => causeOf(group, remaining)),
     unchecked: [...unchecked.values()],
+    young: [...terminating.items.values()].filter(isYoung).length,
   };
 }

@@ -42,4 +42,6 @@ export interface StuckReport {
   causes: StuckCause[];
   /** Where this is not empty, more may be stuck than `causes` shows. */
   unchecked: Unchecked[];
+  /** How many deletions are past their grace period, but too young to count as stuck. */
+  young: number;
 }
