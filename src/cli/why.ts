@@ -47,7 +47,8 @@ export function whyLines(
   const branches = (blockers: Blocker[]): Branch[] =>
     abridged(blockers, full ? Infinity : 3, {
       likeness,
-      rest: (cut) => `and ${cut.length} more of the kind ${cut[0].object?.kind}, held alike`,
+      rest: (cut) =>
+        `and ${cut.length} more of the kind ${cut[0].object?.kind}, held alike: --full shows them`,
       branch: (blocker) => ({
         lines: [blocker.message, ...remedyLines(blocker, connection, shown)],
         children: branches(blocker.blockers ?? []),

@@ -18,7 +18,7 @@ export function warnOfFinalizers(findings: Findings, outcome: Outcome): void {
   const operators = possibleOperators(outcome);
   const workloads = new Set(operators);
   const risk = operators.length
-    ? `. It hangs if that controller goes too, as ${someOf(operators)} would`
+    ? `. It hangs if that controller is among what goes too: ${someOf(operators)}`
     : "";
   for (const { entry } of outcome.doomed.values()) {
     for (const name of entry.finalizers) {

@@ -300,7 +300,7 @@ clusterSuite("planDeletion", {}, {
 
     await api(Deployment).create(deploymentOf("operator", 0));
     const { warnings } = await planDeletion(kube, await api(Namespace).get(ns));
-    assertStringIncludes(warnings[0].message, `goes too, as Deployment ${ns}/operator would`);
+    assertStringIncludes(warnings[0].message, `goes too: Deployment ${ns}/operator`);
 
     const spec = { finalizers: ["kubernetes", HOLD] };
     const held = await api(Namespace).create({ ...draft(`${ns}-held`), spec });
