@@ -97,14 +97,14 @@ export async function census(kube) {
  * Returns once the collector has worked off all that came before: its queues are first in, first
  * out, and a chain of owners takes one turn a link.
  */
-export async function collectorIdle(kube) {
+export async function collectorIdle(kube, timeoutMs) {
   const apis = [kube.api(ConfigMap, "default"), kube.api(Secret, "default")];
   const chain = [];
   while (chain.length < 8) {
     chain.push(await apis[chain.length % 2].create(draft(randomName("link"), chain.slice(-1))));
   }
   await apis[0].delete(chain[0]);
-  await eventually(async () => !await apis[1].find(chain.at(-1)));
+  await eventually(async () => !await apis[1].find(chain.at(-1)), timeoutMs);
 }
 
 const show = ({ kind, metadata: { namespace, name } }) => `${kind} ${namespace}/${name}`;

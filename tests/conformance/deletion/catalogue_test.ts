@@ -11,19 +11,18 @@ import { explainEach } from "../../../src/deletion/internal.ts";
 import { Namespace } from "../../../src/kinds/mod.ts";
 import { hasCode } from "../../../src/wire/errors.ts";
 import { pickCases } from "../../support/cases.ts";
-import { caseContext, eventually, sleep } from "../../support/context.ts";
+import { caseContext, sleep } from "../../support/context.ts";
 import { apiOf, chains, roots } from "../../support/deletion.ts";
 import { CONTROLLERS } from "./catalogue/controllers.ts";
 import { API_SERVICES, CONVERSIONS, CONVERTED_CRDS } from "./catalogue/groups.ts";
 import { MATCHING } from "./catalogue/matching.ts";
 import { CRDS, NAMESPACES } from "./catalogue/namespaces.ts";
-import { later } from "./catalogue/parts.ts";
+import { later, patiently } from "./catalogue/parts.ts";
 import { PODS } from "./catalogue/pods.ts";
 import { STORAGE } from "./catalogue/storage.ts";
 import { WEBHOOKS } from "./catalogue/webhooks.ts";
 
 const version = Deno.env.get("KUBEFETCH_SERVER");
-const PATIENCE_MS = 150_000;
 
 const ordinary = pickCases({ ...WEBHOOKS, ...NAMESPACES, ...CONTROLLERS, ...PODS, ...STORAGE });
 const emptiesNamespace = ([name]) => name.includes("namespace");
@@ -39,7 +38,7 @@ const WAVES = [
 ];
 
 /** Pastes a line into a shell that can reach no server but the plane's. */
-async function paste({ plane, ns }, line) {
+async function paste({ plane }, line) {
   const { code, stderr } = await new Deno.Command("/bin/sh", {
     args: ["-c", line],
     clearEnv: true,
@@ -47,20 +46,28 @@ async function paste({ plane, ns }, line) {
     env: {
       PATH: `${dirname(await kubectlPath())}:/usr/bin:/bin`,
       KUBECONFIG: plane.kubeconfig,
-      HOME: join(plane.dir, ns),
+      // One home, so that kubectl's cache of discovery serves every situation.
+      HOME: join(plane.dir, "home"),
       KUBERNETES_SERVICE_HOST: "",
     },
   }).output();
-  assertEquals(code, 0, `${line}\n${new TextDecoder().decode(stderr)}`);
+  return { code, errors: new TextDecoder().decode(stderr) };
 }
 
-/** With dozens of situations on one server, quick polling would starve its controllers. */
-function patiently(probe) {
-  let tries = 0;
-  return eventually(async () => {
-    await sleep(Math.min(tries++ * 300, 2000));
-    return await probe();
-  }, PATIENCE_MS);
+/** Pastes lines in order. Each must succeed. */
+async function pasteAll(context, lines) {
+  let changedWebhook = false;
+  for (const line of lines) {
+    const { code, errors } = await patiently(async () => {
+      const result = await paste(context, line);
+      // The API server learns of a changed webhook through a watch of its own, and so a little late.
+      const isEarly = changedWebhook && result.code !== 0 && /webhook/.test(result.errors);
+      assert(!isEarly, `${line}\n${result.errors}`);
+      return result;
+    });
+    assertEquals(code, 0, `${line}\n${errors}`);
+    changedWebhook ||= /webhook/.test(line);
+  }
 }
 
 /** Returns once the namespace controller has been through a namespace, and written its conditions. */
@@ -106,11 +113,7 @@ function user(context) {
       assert(commands.length, `It prints a command:\n${text}`);
       await sleep(1000);
       if (state === "terminating") assert(await isThere(object), "It is stuck");
-      for (const line of commands) {
-        await paste(context, line);
-        // The API server learns of a changed webhook through a watch of its own.
-        if (/webhook/.test(line)) await sleep(1000);
-      }
+      await pasteAll(context, commands);
     },
 
     async freed(object) {

@@ -1,9 +1,9 @@
 // Finalizers whose controllers are at work, down or gone. Where one is at work, the case plays it.
 import { assert, assertEquals } from "@std/assert";
 import * as kinds from "../../../../src/kinds/mod.ts";
-import { crdOf, eventually, HOLD, installCrd } from "../../../support/context.ts";
+import { crdOf, HOLD, installCrd } from "../../../support/context.ts";
 import { collectorIdle, deploymentOf, draft } from "../../../support/deletion.ts";
-import { doomed, HELD, held, MINUTE, release, warn } from "./parts.ts";
+import { doomed, HELD, held, MINUTE, PATIENCE_MS, patiently, release, warn } from "./parts.ts";
 
 const { ConfigMap, Deployment, Service } = kinds;
 const BALANCER = "service.kubernetes.io/load-balancer-cleanup";
@@ -83,7 +83,7 @@ export const CONTROLLERS = {
     const deployment = deploymentOf("web", 1);
     deployment.spec.template.metadata.finalizers = [HOLD];
     await api(Deployment).create(deployment);
-    const pod = await eventually(async () => (await api(kinds.Pod).list()).items[0]);
+    const pod = await patiently(async () => (await api(kinds.Pod).list()).items[0]);
     await api(kinds.Pod).delete(pod);
     const says = ["copied from the template of ReplicaSet web-", "will not remove it"];
     await solve(pod, [HELD], { says });
@@ -138,7 +138,7 @@ export const CONTROLLERS = {
     const owner = await api(ConfigMap).create(draft("owner"));
     const lost = (name) => ({ apiVersion: "gone.example.com/v1", kind: "Gone", name, uid: name });
     await api(ConfigMap).create(draft("dependent", [lost("a"), owner, lost("b")]));
-    await collectorIdle(kube);
+    await collectorIdle(kube, PATIENCE_MS);
     await api(ConfigMap).delete(owner, { propagationPolicy: "Foreground" });
     await solve(owner, ["finalizer:foregroundDeletion > dependent:dependent > owner:dependent"]);
   },
@@ -147,7 +147,7 @@ export const CONTROLLERS = {
     const { api, ask, follow, kube, solve } = context;
     const owner = await api(ConfigMap).create(held("owner"));
     await api(ConfigMap).create(draft("dependent", [owner], { finalizers: [HOLD] }));
-    await collectorIdle(kube);
+    await collectorIdle(kube, PATIENCE_MS);
     await api(ConfigMap).delete(owner, { propagationPolicy: "Foreground" });
     const chain = `finalizer:foregroundDeletion > dependent:dependent > ${HELD}`;
     const answer = await ask(owner, [chain, HELD], { says: ["ask again"] });

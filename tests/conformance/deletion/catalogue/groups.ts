@@ -1,8 +1,8 @@
 // API groups that cannot be read. Each disturbs the whole cluster while it lasts.
 import { APIService, CustomResourceDefinition, Namespace } from "../../../../src/kinds/mod.ts";
-import { crdOf, eventually, HOLD, installCrd } from "../../../support/context.ts";
+import { crdOf, HOLD, installCrd } from "../../../support/context.ts";
 import { draft } from "../../../support/deletion.ts";
-import { CLEANUP, doomed, EMPTYING, HELD, held } from "./parts.ts";
+import { CLEANUP, discovered, doomed, EMPTYING, HELD, held, patiently } from "./parts.ts";
 
 /** A kind that is stored as v1, and whose preferred v2 needs a webhook that has no Service. */
 async function unconvertible({ kube, ns }) {
@@ -17,10 +17,11 @@ async function unconvertible({ kube, ns }) {
 export const CONVERSIONS = {
   "a namespace with an object whose conversion webhook is gone": async (context) => {
     const { api, ns, namespace, solve } = context;
-    const { Widget, blamed } = await unconvertible(context);
+    const { crd, Widget, blamed } = await unconvertible(context);
     await api(Widget).create(draft("widget"));
+    await discovered(context.kube, crd.spec.group);
     await api(Namespace).delete(ns);
-    await eventually(async () => /conversion/.test(JSON.stringify(await api(Namespace).get(ns))));
+    await patiently(async () => /conversion/.test(JSON.stringify(await api(Namespace).get(ns))));
     const says = [`its Service ${ns}/converter does not exist`];
     await solve(namespace, [`${EMPTYING} > ${blamed}`], { says });
   },
@@ -57,8 +58,9 @@ export const API_SERVICES = {
       service: { namespace: "default", name: "missing" },
     };
     await api(APIService).create({ ...draft(name), spec });
+    await discovered(context.kube, spec.group);
     await api(Namespace).delete(ns);
-    await eventually(async () =>
+    await patiently(async () =>
       /DiscoveryFailed/.test(JSON.stringify(await api(Namespace).get(ns)))
     );
     await solve(namespace, [`${EMPTYING} > api-service:${name}`], { says: ["default/missing"] });

@@ -5,9 +5,9 @@ import { entryOf } from "../../../../src/deletion/entry.ts";
 import { Survey } from "../../../../src/deletion/survey.ts";
 import { matchingWebhooks } from "../../../../src/deletion/webhooks.ts";
 import * as kinds from "../../../../src/kinds/mod.ts";
-import { crdOf, eventually, installCrd, podOf } from "../../../support/context.ts";
+import { crdOf, installCrd, podOf } from "../../../support/context.ts";
 import { draft } from "../../../support/deletion.ts";
-import { admissionServer, hookOf } from "./parts.ts";
+import { admissionServer, hookOf, patiently } from "./parts.ts";
 
 function randomHooks(ns, group) {
   const one = (...values) => fc.constantFrom(...values).map((value) => [value]);
@@ -71,7 +71,7 @@ export const MATCHING = {
       return hookOf(ns, undefined, { ...random, name, clientConfig, timeoutSeconds: 30 });
     });
     await api(kinds.ValidatingWebhookConfiguration).create({ ...draft(ns), webhooks });
-    await eventually(() => api(Widget).delete(ns, { dryRun: true }).then(() => called.length));
+    await patiently(() => api(Widget).delete(ns, { dryRun: true }).then(() => called.length));
 
     const survey = new Survey(kube);
     for (const [kind, object, status] of objects) {

@@ -1,9 +1,21 @@
 // Namespaces and CRDs that will not empty, and what forcing them leaves behind.
 import { assertEquals } from "@std/assert";
 import * as kinds from "../../../../src/kinds/mod.ts";
-import { crdOf, eventually, HOLD, installCrd } from "../../../support/context.ts";
+import { crdOf, HOLD, installCrd } from "../../../support/context.ts";
 import { draft } from "../../../support/deletion.ts";
-import { CLEANUP, doomed, EMPTYING, guard, HELD, held, hookOf, rule, tryDelete } from "./parts.ts";
+import {
+  CLEANUP,
+  discovered,
+  doomed,
+  EMPTYING,
+  guard,
+  HELD,
+  held,
+  hookOf,
+  patiently,
+  rule,
+  tryDelete,
+} from "./parts.ts";
 
 const { ConfigMap, CustomResourceDefinition, Namespace } = kinds;
 
@@ -11,7 +23,7 @@ const { ConfigMap, CustomResourceDefinition, Namespace } = kinds;
 async function forced({ api, kube, ns }) {
   const map = await api(ConfigMap).create(held("stranded"));
   await api(Namespace).delete(ns);
-  await eventually(async () => (await api(ConfigMap).get("stranded")).metadata.deletionTimestamp);
+  await patiently(async () => (await api(ConfigMap).get("stranded")).metadata.deletionTimestamp);
   const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: ns }, spec: {} };
   await kube.api(Namespace).replace(body, { subresource: "finalize" });
   await api(Namespace).waitUntilGone(ns);
@@ -21,7 +33,10 @@ async function forced({ api, kube, ns }) {
 export const NAMESPACES = {
   "a namespace with an object of an operator that was uninstalled": async (context) => {
     const { api, kube, ns, namespace, solve } = context;
-    await api(await installCrd(kube)).create(held("orders"), { fieldManager: "gone-operator" });
+    const crd = crdOf();
+    const widgets = api(await installCrd(kube, crd));
+    await widgets.create(held("orders"), { fieldManager: "gone-operator" });
+    await discovered(kube, crd.spec.group);
     await api(Namespace).delete(ns);
     const says = ["set by gone-operator", "leaves behind"];
     await solve(namespace, [`${EMPTYING} > content:orders > ${HELD}`], { says });
@@ -65,7 +80,7 @@ export const NAMESPACES = {
     await api(kinds.ValidatingAdmissionPolicy).create({ ...draft(ns), spec });
     const bindings = api(kinds.ValidatingAdmissionPolicyBinding);
     await bindings.create({ ...draft(ns), spec: { policyName: ns, validationActions: ["Deny"] } });
-    await eventually(() => tryDelete(api(ConfigMap), map)().then(() => false, () => true));
+    await patiently(() => tryDelete(api(ConfigMap), map)().then(() => false, () => true));
     await api(Namespace).delete(ns);
     const expected = [`${EMPTYING} > controller:${ns}`, `${EMPTYING} > content:kept`];
     await ask(namespace, expected, { says: [`ValidatingAdmissionPolicy '${ns}'`] });

@@ -1,6 +1,6 @@
 // What the situations are built from.
 import * as kinds from "../../../../src/kinds/mod.ts";
-import { eventually, HOLD, randomName } from "../../../support/context.ts";
+import { eventually, HOLD, randomName, sleep } from "../../../support/context.ts";
 import { draft } from "../../../support/deletion.ts";
 import { certificate } from "../../../support/pki.ts";
 
@@ -8,6 +8,27 @@ export const HELD = `finalizer:${HOLD}`;
 export const EMPTYING = "finalizer:kubernetes";
 export const CLEANUP = "finalizer:customresourcecleanup.apiextensions.k8s.io";
 export const MINUTE = 60_000;
+
+export const PATIENCE_MS = 150_000;
+
+/** With dozens of situations on one server, quick polling would starve its controllers. */
+export function patiently(probe) {
+  let tries = 0;
+  return eventually(async () => {
+    await sleep(Math.min(tries++ * 300, 2000));
+    return await probe();
+  }, PATIENCE_MS);
+}
+
+/** Returns once discovery names this group. A namespace that went sooner would not wait for it. */
+export function discovered(kube, group) {
+  const aggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+  const headers = { accept: `${aggregated},application/json` };
+  return patiently(async () => {
+    const response = await kube.request("/apis", { headers });
+    return (await response.text()).includes(`"${group}"`);
+  });
+}
 
 export const held = (name, finalizers = [HOLD], more = {}) =>
   draft(name, [], { finalizers, ...more });
@@ -57,7 +78,7 @@ export async function guard(
   kind = kinds.ValidatingWebhookConfiguration,
 ) {
   await api(kind).create({ ...draft(ns), webhooks });
-  await eventually(() => write().then(() => false, (error) => /webhook/.test(error.message)));
+  await patiently(() => write().then(() => false, (error) => /webhook/.test(error.message)));
 }
 
 /** Writes that pass admission, and change nothing. */

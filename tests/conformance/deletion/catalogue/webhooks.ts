@@ -6,6 +6,7 @@ import { claimOf, collectorIdle, draft } from "../../../support/deletion.ts";
 import { certificate } from "../../../support/pki.ts";
 import {
   admissionServer,
+  discovered,
   doomed,
   EMPTYING,
   emptyService,
@@ -13,6 +14,7 @@ import {
   HELD,
   held,
   hookOf,
+  PATIENCE_MS,
   rule,
   tryDelete,
   tryUpdate,
@@ -38,7 +40,7 @@ async function guardedDependent(context, operation, propagationPolicy) {
   const map = await api(ConfigMap).create(draft("dependent", [owner]));
   const write = (operation === "DELETE" ? tryDelete : tryUpdate)(api(ConfigMap), map);
   await guard(context, [hookOf(ns, rule(operation, "configmaps"))], write);
-  await collectorIdle(kube);
+  await collectorIdle(kube, PATIENCE_MS);
   await api(kinds.Secret).delete(owner, { propagationPolicy });
   return owner;
 }
@@ -78,6 +80,7 @@ export const WEBHOOKS = {
     const Widget = await installCrd(kube);
     const widget = await api(Widget).create(held("a"));
     await api(Widget).create(held("b"));
+    await discovered(kube, groupOf(Widget));
     await emptyService(context);
     const hook = hookOf(ns, rule("UPDATE", "widgets", groupOf(Widget)));
     await guard(context, [hook], tryUpdate(api(Widget), widget));
