@@ -61,13 +61,20 @@ export function crdOf(
   };
 }
 
-/** Creates a CRD, waits until it is served, and gives its descriptor. */
+/** Creates a CRD, waits until it is served and established, and gives its descriptor. */
 export async function installCrd(kube, crd = crdOf()) {
   await kube.api(CustomResourceDefinition).create(crd);
   const { group, names: { kind, plural }, scope, versions } = crd.spec;
   const apiVersion = `${group}/${versions[0].name}`;
   const resource = defineResource({ apiVersion, kind, plural, namespaced: scope === "Namespaced" });
   await eventually(() => kube.api(resource).list());
+  // A server serves it a little sooner, and until then a delete of the CRD ignores its objects.
+  await eventually(async () => {
+    const { status } = await kube.api(CustomResourceDefinition).get(crd.metadata.name);
+    return status.conditions.some(({ type, status }) =>
+      type === "Established" && status === "True"
+    );
+  });
   return resource;
 }
 
