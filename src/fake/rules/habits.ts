@@ -24,13 +24,21 @@ function defaultClass(state: State, store: string, annotation: string): string |
   return marked.pop()?.metadata.name;
 }
 
-function claimCreated({ metadata, spec }: Loose, state: State): void {
+/** A claim's two fields for its source say the same, where they can. */
+function withSources(spec: Loose): Loose {
+  const aligned = { ...spec };
   // The older field takes only these two kinds.
   const isKnown = ["PersistentVolumeClaim", "VolumeSnapshot"].includes(spec.dataSource?.kind);
-  if (!isKnown && !spec.dataSourceRef) delete spec.dataSource;
+  if (!isKnown && !spec.dataSourceRef) delete aligned.dataSource;
   if (!spec.dataSourceRef?.namespace) {
-    fill(spec, { dataSource: spec.dataSourceRef, dataSourceRef: spec.dataSource });
+    fill(aligned, { dataSource: spec.dataSourceRef, dataSourceRef: aligned.dataSource });
   }
+  return aligned;
+}
+
+function claimCreated(claim: Loose, state: State): void {
+  const { metadata } = claim;
+  const spec = claim.spec = withSources(claim.spec);
   if (metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] !== undefined) return;
   const mark = "storageclass.kubernetes.io/is-default-class";
   fill(spec, { storageClassName: defaultClass(state, "storageclasses.storage.k8s.io", mark) });
@@ -84,7 +92,12 @@ export const HABITS: Record<string, Habits> = {
     created: (service, state) => allocate(state, service),
     updated: (service, old, state) => allocate(state, service, old),
   },
-  persistentvolumeclaims: { created: claimCreated },
+  persistentvolumeclaims: {
+    created: claimCreated,
+    updated(claim) {
+      claim.spec = withSources(claim.spec);
+    },
+  },
   persistentvolumes: {
     created(volume, { now }) {
       volume.status = { lastPhaseTransitionTime: timestamp(now), ...volume.status };

@@ -41,6 +41,9 @@ export const WORKLOAD_DEFAULTS: Defaults = {
   },
   "apps.v1.StatefulSetSpec"(spec) {
     spec.persistentVolumeClaimRetentionPolicy ??= { whenDeleted: "Retain", whenScaled: "Retain" };
+    for (const claim of spec.volumeClaimTemplates ?? []) {
+      Object.assign(claim, { apiVersion: "v1", kind: "PersistentVolumeClaim" });
+    }
     // One that names this type itself gets no partition.
     if (spec.updateStrategy.type) return;
     fill(spec.updateStrategy, { type: "RollingUpdate", rollingUpdate: { partition: 0 } });

@@ -272,6 +272,18 @@ export const VALID = {
   "a claim given its volume and class": [claim(), {
     spec: { volumeName: "a", storageClassName: "b" },
   }],
+  "a claim's source left out once": [
+    claim({ dataSource: { kind: "PersistentVolumeClaim", name: "a" } }),
+    { metadata: { labels }, spec: { dataSourceRef: null } },
+  ],
+  "a claim template's kind misspelt": [
+    statefulSet({ volumeClaimTemplates: [{ spec: claimSpec(), metadata: { name: "a" } }] }),
+    {
+      spec: {
+        volumeClaimTemplates: [{ kind: "Claim", spec: claimSpec(), metadata: { name: "a" } }],
+      },
+    },
+  ],
   "a running pod": [pod(), {
     status: {
       phase: "Running",
