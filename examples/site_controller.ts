@@ -1,14 +1,7 @@
 // A Site runs an image with a Secret as its environment, and restarts when that Secret changes.
-// It also has a line in the ConfigMap "site-routes". The garbage collector cannot remove a line,
-// so a finalizer does. operator.ts is the program that runs this.
+// It also has a line in the ConfigMap "site-routes", which only a finalizer can remove.
 import * as z from "zod/mini";
-import {
-  type Client,
-  defineResource,
-  isRolledOut,
-  type KubeObject,
-  type ObjectOf,
-} from "@kubefetch/client";
+import { type Client, defineResource, isRolledOut, type KubeObject } from "@kubefetch/client";
 import { ConfigMap, Deployment, Secret } from "@kubefetch/client/kinds";
 import * as runtime from "@kubefetch/client/runtime";
 import { ConditionSchema } from "@kubefetch/client/schemas";
@@ -28,64 +21,24 @@ export const Site = defineResource({
     status: z.optional(z.object({ conditions: z.optional(z.array(ConditionSchema)) })),
   }),
 });
-type Site = ObjectOf<typeof Site>;
 
-export function startSites(kube: Client, signal?: AbortSignal): runtime.Controller<Site> {
+export function startSites(kube: Client, signal?: AbortSignal): runtime.Controller {
   const all = { allNamespaces: true } as const;
   const [sites, secrets] = [kube.api(Site, all), kube.api(Secret, all)];
-  const deployments = kube.api(Deployment, all);
-  const fieldManager = "site-operator";
-  const events = runtime.createRecorder(kube, { component: fieldManager, signal });
-
-  async function deploy(site: Site, signal: AbortSignal): Promise<[reason: string, text: string]> {
-    const { metadata: { namespace, name }, spec: { image, replicas, secretName } } = site;
-    const wanted = { metadata: { namespace, name: secretName } };
-    const secret = await secrets.find(wanted, { metadataOnly: true, signal });
-    if (!secret) return ["SecretMissing", `There is no Secret ${secretName}`];
-    const labels = { "example.com/site": site.metadata.uid };
-    const annotations = { "example.com/secret-version": secret.metadata.resourceVersion };
-    const containers = [{ name: "site", image, envFrom: [{ secretRef: { name: secretName } }] }];
-    const template = { metadata: { labels, annotations }, spec: { containers } };
-    const deployment = await deployments.apply({
-      metadata: { namespace, name, labels, ownerReferences: [runtime.controllerRef(site)] },
-      spec: { replicas, selector: { matchLabels: labels }, template },
-    }, { fieldManager, force: true, signal });
-    return isRolledOut(deployment)
-      ? ["Serving", `Runs ${image}`]
-      : ["RollingOut", `Starts ${image}`];
-  }
+  const [deployments, maps] = [kube.api(Deployment, all), kube.api(ConfigMap)];
+  const events = runtime.createRecorder(kube, { component: "site-operator", signal });
 
   // Each Site is the manager of its own line, so applying no data removes that line alone.
-  const route = ({ metadata }: KubeObject, data: ConfigMap["data"], signal: AbortSignal) =>
-    kube.api(ConfigMap).apply({ metadata: { name: "site-routes" }, data }, {
-      fieldManager: metadata.uid,
-      force: true,
-      signal,
-    });
-
-  async function publish(site: Site, signal: AbortSignal): Promise<void> {
-    const { namespace, name } = site.metadata;
-    await route(site, { [`${namespace}.${name}`]: site.spec.image }, signal);
-    const [reason, message] = await deploy(site, signal);
-    events[reason === "SecretMissing" ? "warning" : "normal"](site, reason, message);
-    const ready = { type: "Ready", status: reason === "Serving", reason, message };
-    const status = { conditions: runtime.setCondition(site, ready) };
-    await sites.patch(site, { status }, { subresource: "status", signal });
+  function route(site: KubeObject, { signal }: { signal: AbortSignal }, data?: ConfigMap["data"]) {
+    const options = { fieldManager: site.metadata.uid, force: true, signal };
+    return maps.apply({ metadata: { name: "site-routes" }, data }, options);
   }
-
-  const reconcile = (site: KubeObject, { signal }: { signal: AbortSignal }) =>
-    runtime.withFinalizer(sites, site, "example.com/route", {
-      signal,
-      apply: (live) => publish(live as Site, signal),
-      cleanup: (deleted) => route(deleted, undefined, signal),
-    });
 
   return runtime.createController(sites, {
     signal,
-    reconcile,
-    finalizeInvalid: reconcile, // The cleanup reads metadata alone, so it suits any Site.
     reconcileTimeoutMs: 60_000,
     when: runtime.generationChanged,
+    finalizer: { name: "example.com/route", cleanup: route, cleanupInvalid: route },
     owns: [{ api: deployments, labelSelector: "example.com/site", metadataOnly: true }],
     indexes: { secret: ({ metadata, spec }) => `${metadata.namespace}/${spec.secretName}` },
     watches: [{
@@ -94,5 +47,30 @@ export function startSites(kube: Client, signal?: AbortSignal): runtime.Controll
       map: ({ metadata: { namespace, name } }, cache) =>
         cache.byIndex("secret", `${namespace}/${name}`).map((site) => site.metadata),
     }],
+    async reconcile(site, { signal }) {
+      const { metadata: { namespace, name, uid }, spec: { image, replicas, secretName } } = site;
+      async function report(reason: string, message: string): Promise<void> {
+        events[reason === "SecretMissing" ? "warning" : "normal"](site, reason, message);
+        const ready = { type: "Ready", status: reason === "Serving", reason, message };
+        const status = { conditions: runtime.setCondition(site, ready) };
+        await sites.patch(site, { status }, { subresource: "status", signal });
+      }
+
+      await route(site, { signal }, { [`${namespace}.${name}`]: image });
+      const wanted = { metadata: { namespace, name: secretName } };
+      const secret = await secrets.find(wanted, { metadataOnly: true, signal });
+      if (!secret) return report("SecretMissing", `There is no Secret ${secretName}`);
+
+      const labels = { "example.com/site": uid };
+      const annotations = { "example.com/secret-version": secret.metadata.resourceVersion };
+      const containers = [{ name: "site", image, envFrom: [{ secretRef: { name: secretName } }] }];
+      const template = { metadata: { labels, annotations }, spec: { containers } };
+      const deployment = await deployments.apply({
+        metadata: { namespace, name, labels, ownerReferences: [runtime.controllerRef(site)] },
+        spec: { replicas, selector: { matchLabels: labels }, template },
+      }, { fieldManager: "site-operator", force: true, signal });
+      if (isRolledOut(deployment)) return report("Serving", `Runs ${image}`);
+      return report("RollingOut", `Starts ${image}`);
+    },
   });
 }

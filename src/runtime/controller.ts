@@ -6,6 +6,7 @@ import { CONTROLLER_RULES, type ControllerOptions } from "./controller_options.t
 import { reporter } from "./failures.ts";
 import { followOwnKind, followSource, type Wiring } from "./feeds.ts";
 import { type AsRead, HANDLE, type ObjectCache } from "./informer.ts";
+import { withOwnFinalizer } from "./own_finalizer.ts";
 import { Reconciler } from "./reconciler.ts";
 import { keyIn, type ObjectKey, ownedSource, watchedSource } from "./sources.ts";
 import type { ControllerStats } from "./stats.ts";
@@ -29,8 +30,9 @@ export interface Controller<T = KubeObject> {
 function start<T>(verb: string, api: Api, given: unknown): Controller<T> {
   check(`${verb}: the first argument`, api, HANDLE);
   checkOptions(verb, given, CONTROLLER_RULES);
-  const options = given as Wiring["options"];
-  check(`${verb}: reconcile`, options.reconcile, FUNCTION);
+  const checked = given as Wiring["options"];
+  check(`${verb}: reconcile`, checked.reconcile, FUNCTION);
+  const options = withOwnFinalizer(verb, api, checked);
   const { concurrency = 8, maxBackoffMs = 300_000, reconcileTimeoutMs } = options;
   const { name = api.resource.kind.toLowerCase(), owns = [], watches = [] } = options;
   // All are checked before the first watch is opened.
@@ -93,7 +95,7 @@ function start<T>(verb: string, api: Api, given: unknown): Controller<T> {
 
 /**
  * Starts to call `reconcile` for each object that exists, and again whenever it changes. An object
- * that is gone is not reconciled: use `withFinalizer` to act on a deletion.
+ * that is gone is not reconciled: give a `finalizer` to act on a deletion.
  *
  * Guarantees:
  * - Nothing is reconciled before every watch, those of `owns` and `watches` too, has its first list.

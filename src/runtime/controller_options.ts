@@ -1,9 +1,19 @@
-import { FUNCTION, POSITIVE, type Rule, SIZE, TEXT } from "../base/check.ts";
+import { FUNCTION, OBJECT, POSITIVE, type Rule, SIZE, TEXT } from "../base/check.ts";
 import type { Api } from "../client/mod.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { INFORMER_RULES, type InformerOptions, type ObjectCache } from "./informer.ts";
 import type { ReconcileResult } from "./requeue.ts";
 import type { OwnedKind, WatchedKind } from "./sources.ts";
+
+/** A finalizer that a controller keeps on each of its objects. Both functions must be safe to repeat. */
+export interface ControllerFinalizer<T> {
+  /** A name of your own, such as `"example.com/cleanup"`. */
+  name: string;
+  /** Runs for a deleted object. To keep it, it throws or gives `{ requeueAfterMs }`. */
+  cleanup: (object: T, context: { signal: AbortSignal }) => unknown;
+  /** Runs in place of `cleanup` for an object that fails the schema. Without it, that one stays. */
+  cleanupInvalid?: (object: KubeObject, context: { signal: AbortSignal }) => unknown;
+}
 
 /** What {@link createController} and {@link runController} take. */
 export interface ControllerOptions<T, Watched extends readonly unknown[] = KubeObject[]>
@@ -19,6 +29,8 @@ export interface ControllerOptions<T, Watched extends readonly unknown[] = KubeO
   watches?: { readonly [Index in keyof Watched]: WatchedKind<Watched[Index], T> };
   /** Whether a change to the object is worth a reconcile. The start of a deletion always is. */
   when?: (object: T, previous: T | undefined) => unknown;
+  /** Makes each deletion wait for a cleanup. `reconcile` then runs for live objects alone. */
+  finalizer?: ControllerFinalizer<T>;
   /** Runs in place of `reconcile` for an object that is being deleted and fails the schema. */
   finalizeInvalid?: (
     object: KubeObject,
@@ -42,6 +54,7 @@ export const CONTROLLER_RULES: Record<string, Rule> = {
   owns: ["a list of handles", Array.isArray],
   watches: ["a list", Array.isArray],
   when: FUNCTION,
+  finalizer: OBJECT,
   finalizeInvalid: FUNCTION,
   concurrency: SIZE,
   maxBackoffMs: POSITIVE,

@@ -19,7 +19,7 @@ export interface FinalizerOptions<T, Result, Cleaned = unknown> {
 }
 
 /** The server takes any name for a custom resource, but then these would be someone else's. */
-const FINALIZER: Rule = [
+export const FINALIZER: Rule = [
   'a name of your own, like "example.com/cleanup"',
   (name) =>
     typeof name === "string" && /^([a-z\d.-]+\/)?[\w.-]+$/.test(name) &&
@@ -33,7 +33,7 @@ const STORED: Rule = [
 
 const MAX_RACES = 30;
 
-const holds = ({ metadata }: KubeObject, name: string): boolean =>
+export const holds = ({ metadata }: KubeObject, name: string): boolean =>
   !!metadata.finalizers?.includes(name);
 
 /**

@@ -17,7 +17,7 @@ export type {
 export { generationChanged } from "./changes.ts";
 export { type ConditionOf, type ConditionUpdate, setCondition } from "./conditions.ts";
 export { type Controller, createController, runController } from "./controller.ts";
-export type { ControllerOptions } from "./controller_options.ts";
+export type { ControllerFinalizer, ControllerOptions } from "./controller_options.ts";
 export type { OnError } from "./failures.ts";
 export { type FinalizerOptions, withFinalizer } from "./finalizer.ts";
 export {

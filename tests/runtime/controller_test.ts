@@ -196,6 +196,13 @@ timedTest("a controller refuses what it cannot use, and sends nothing", async (w
     [{ workers: 2 }, "unknown option"],
     [{ owns: [Secret] }, "kube.api()"],
     [{ owns: [{ api: maps, labelSelector: "" }] }, "labelSelector"],
+    [{ finalizer: "example.com/a" }, "finalizer must be"],
+    [{ finalizer: { cleanup() {} } }, "finalizer: name"],
+    [{ finalizer: { name: "example.com/a" } }, "finalizer: cleanup"],
+    [
+      { finalizer: { name: "example.com/a", cleanup() {} }, finalizeInvalid() {} },
+      "cleanupInvalid",
+    ],
   ];
   for (const [options, text] of wrong) {
     await assertRejects(

@@ -74,6 +74,15 @@ const controller = createController(sites, {
       cleanup: (site) => is(site.spec),
     }),
 });
+createController(sites, {
+  reconcile: (site) => is<string>(site.spec.secret),
+  finalizer: {
+    name: "example.com/a",
+    cleanup: (site, { signal }) => secrets.delete(site.spec.secret, { signal }),
+    // @ts-expect-error: the spec may be anything.
+    cleanupInvalid: (site) => is(site.spec),
+  },
+});
 is<string>(controller.cache.list()[0].spec.secret);
 is<Controller[]>([controller]);
 statusHandler([controller]);

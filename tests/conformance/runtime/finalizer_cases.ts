@@ -1,9 +1,9 @@
 import { assertEquals, assertRejects, fail } from "@std/assert";
 import { ApiError } from "../../../mod.ts";
 import { ConfigMap } from "../../../src/kinds/mod.ts";
-import { withFinalizer } from "../../../src/runtime/mod.ts";
+import { createController, withFinalizer } from "../../../src/runtime/mod.ts";
 import { Counter, counter } from "../../runtime/helpers.ts";
-import { installCrd } from "../../support/context.ts";
+import { eventually, installCrd } from "../../support/context.ts";
 
 const [MINE, A, B] = ["example.com/mine", "example.com/a", "example.com/b"];
 
@@ -21,7 +21,58 @@ async function terminating(api, finalizers) {
   return (await api.delete("x")).data;
 }
 
+function startWith(api, finalizer, options) {
+  const controller = createController(api, {
+    labelSelector: "mine",
+    reconcile() {},
+    finalizer: { name: MINE, ...finalizer },
+    ...options,
+  });
+  return { [Symbol.asyncDispose]: () => controller.stop() };
+}
+const labels = { mine: "yes" };
+
 export const FINALIZER_CASES = {
+  async "a controller's finalizer is on before reconcile, and stays until cleanup ends"({ api }) {
+    const [maps, seen, errors] = [api(ConfigMap), [], []];
+    const results = [{ requeueAfter: 1 }, { requeueAfterMs: 1 }, "done"];
+    await using _ = startWith(maps, { cleanup: () => results.shift() }, {
+      reconcile: ({ metadata, data }) =>
+        void seen.push(`${metadata.finalizers} ${metadata.deletionTimestamp} ${data.n}`),
+      transform: (map) => ({ ...map, data: { n: "transformed" } }),
+      onError: (error) => errors.push(error.name),
+    });
+    await maps.create(counter("x", 0, { labels }));
+    await eventually(() => seen.length);
+    await maps.delete("x", { wait: true });
+    assertEquals([results, errors], [[], ["UsageError"]]);
+    assertEquals(new Set(seen), new Set([`${MINE} undefined transformed`]));
+  },
+
+  async "a controller puts its finalizer back, though `when` hides the change"({ api }) {
+    const maps = api(ConfigMap);
+    const when = ({ metadata }, previous) => !previous && metadata.name === "x";
+    await using _ = startWith(maps, { cleanup() {} }, { when });
+    await maps.create(counter("ignored", 0, { labels }));
+    await maps.create(counter("x", 0, { labels }));
+    await eventually(() => finalizersOf(maps));
+    await setFinalizers(maps, [A]);
+    await eventually(async () => assertEquals(await finalizersOf(maps), [A, MINE]) ?? true);
+    assertEquals((await maps.get("ignored")).metadata.finalizers, undefined);
+  },
+
+  async "cleanupInvalid runs in place of cleanup for an object that fails the schema"({ api }) {
+    const [maps, cleaned] = [api(ConfigMap), new Set()];
+    const note = (how) => ({ metadata }) => cleaned.add(`${how} ${metadata.name}`);
+    const finalizer = { cleanup: note("cleanup"), cleanupInvalid: note("cleanupInvalid") };
+    await using _ = startWith(api(Counter), finalizer, { onInvalid() {} });
+    for (const [name, n] of [["good", 1], ["bad", "x"]]) {
+      await maps.create(counter(name, n, { labels, finalizers: [MINE] }));
+      await maps.delete(name, { wait: true });
+    }
+    assertEquals([...cleaned], ["cleanup good", "cleanupInvalid bad"]);
+  },
+
   async "the finalizer is on before apply, and comes off after cleanup"({ api, kube }) {
     for (const handle of [api(ConfigMap), api(await installCrd(kube))]) {
       const created = await handle.create(counter("x"));
