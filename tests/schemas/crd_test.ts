@@ -148,6 +148,13 @@ Deno.test("what a CRD cannot express is refused, with its path", () => {
       [z.record(z.string(), z.tuple([z.string()])), ".*", "a tuple"],
       [mini.nullable(mini.set(mini.string())), "", "a Set"],
       [z.map(z.string(), z.string()), "", "a Map"],
+      [
+        z.object({ id: z.uuid().default(() => crypto.randomUUID()) }),
+        ".id",
+        "a default that varies",
+      ],
+      [z.bigint().default(1n), "", "a bigint"],
+      [mini.prefault(mini.number(), Math.random), "", "a default that varies"],
       [z.instanceof(URL), "", "a custom type"],
       [z.undefined(), "", "z.undefined()"],
       [z.literal(1n), "", "a literal that is not JSON"],
@@ -220,6 +227,7 @@ Deno.test("bad arguments are refused, by name", () => {
         "printerColumns[0]: jsonPath",
       ],
       [[Widget, { printerColumns: [{ ...column, type: undefined }] }], "printerColumns[0]: type"],
+      [[Widget, { selectableFields: ["spec.a"] }], "selectableFields must be a list of paths"],
       [[Widget, { scale: { specReplicasPath: ".size" } }], "a path under .spec"],
       [[widget(z.object({ spec: z.object({}) })), { scale: {} }], "no field .spec.replicas"],
     ]

@@ -28,6 +28,8 @@ export interface CrdOptions {
   categories?: readonly string[];
   /** The columns of `kubectl get`, in every version. */
   printerColumns?: readonly CustomResourceColumnDefinition[];
+  /** The fields that a `fieldSelector` may name, such as `[".spec.color"]`. It needs 1.31. */
+  selectableFields?: readonly string[];
   /** Serves the `scale` subresource. The paths default to `.spec.replicas` and `.status.replicas`. */
   scale?: Partial<CustomResourceSubresourceScale>;
 }
@@ -44,6 +46,10 @@ const LABEL = matching(/^[a-z]([a-z\d-]{0,61}[a-z\d])?$/, "a lower-case name");
 const LABELS: Rule = ["a list of lower-case names", (v) => Array.isArray(v) && v.every(LABEL[1])];
 const GROUP = matching(/^[a-z\d-]+(\.[a-z\d-]+)+$/, 'a domain, such as "example.com"');
 const JSON_PATH = matching(/^\./, 'a path such as ".spec.size"');
+const JSON_PATHS: Rule = [
+  'a list of paths such as ".spec.color"',
+  (paths) => Array.isArray(paths) && paths.every(JSON_PATH[1]),
+];
 
 const COLUMN = {
   name: TEXT,
@@ -63,9 +69,13 @@ const SCALE = {
 const versionOf = ({ apiVersion }: Resource): string => apiVersion.split("/")[1];
 
 function checkCrdOptions(options: CrdOptions): void {
-  const printerColumns: Rule = ["a list", Array.isArray];
-  const rules = { shortNames: LABELS, categories: LABELS, printerColumns, scale: OBJECT };
-  checkOptions("crdOf", options, rules);
+  checkOptions("crdOf", options, {
+    shortNames: LABELS,
+    categories: LABELS,
+    printerColumns: ["a list", Array.isArray],
+    selectableFields: JSON_PATHS,
+    scale: OBJECT,
+  });
   checkOptions("crdOf: scale", options.scale ?? {}, SCALE);
   options.printerColumns?.forEach((column, at) => {
     checkOptions(`crdOf: printerColumns[${at}]`, column, COLUMN);
@@ -98,7 +108,7 @@ function checkVersions(resources: Resource[]): void {
 /** One version, which is not yet marked as stored. `path` is what errors call its objects. */
 function servedVersion(
   resource: Resource,
-  { printerColumns, scale }: CrdOptions,
+  { printerColumns, selectableFields, scale }: CrdOptions,
   path: string,
 ): Omit<CustomResourceDefinitionVersion, "storage"> {
   const openAPIV3Schema = rootSchemaOf(resource, path);
@@ -122,6 +132,7 @@ function servedVersion(
     schema: { openAPIV3Schema },
     ...Object.keys(subresources).length > 0 && { subresources },
     ...printerColumns && { additionalPrinterColumns: printerColumns.map((one) => ({ ...one })) },
+    ...selectableFields && { selectableFields: selectableFields.map((jsonPath) => ({ jsonPath })) },
   };
 }
 

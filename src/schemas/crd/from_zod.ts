@@ -65,6 +65,13 @@ function whatIsNotJson({ _zod: { def, values = new Set() } }: z.core.$ZodType): 
   return NOT_JSON.includes(def.type) ? `z.${def.type}(), which is not JSON` : INSTEAD[def.type];
 }
 
+/** A CRD holds one default for all objects. zod calls a default's function at each read of it. */
+function whatVaries({ _zod: { def } }: z.core.$ZodType, written: unknown): string | undefined {
+  if (written === undefined || !("defaultValue" in def)) return undefined;
+  const isConstant = JSON.stringify(written) === JSON.stringify(def.defaultValue);
+  return isConstant ? undefined : "a default that varies. Set it in a mutating webhook";
+}
+
 /** `z.json()` holds itself, but says no more than "anything". */
 function withoutJsonRefs(root: JsonSchema): JsonSchema {
   const anything = Object.entries(root.$defs ?? {}).filter(([name, { anyOf = [] }]) => {
@@ -89,7 +96,7 @@ export function jsonSchemaOf(schema: Schema, path: string): JsonSchema {
     unrepresentable: "any",
     metadata: { get: metaOf } as unknown as typeof z.globalRegistry,
     override({ zodSchema, jsonSchema }) {
-      const inexpressible = whatIsNotJson(zodSchema);
+      const inexpressible = whatIsNotJson(zodSchema) ?? whatVaries(zodSchema, jsonSchema.default);
       if (inexpressible) jsonSchema.inexpressible = inexpressible;
       if (zodSchema._zod.def.type === "string") jsonSchema.patternFlags = patternFlagsOf(zodSchema);
     },

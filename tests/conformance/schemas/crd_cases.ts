@@ -36,6 +36,16 @@ export const CRD_CASES = {
     assertEquals(crd.status.storedVersions, ["v1"]);
   },
 
+  async "a field selector can name a selectable field, from 1.31"(context) {
+    if (context.minor < 31) return;
+    const Widget = withSpec({ color: z.string().default(() => "red") });
+    const widgets = await install(context, Widget, { selectableFields: [".spec.color"] });
+    await widgets.create({ metadata: { name: "a" }, spec: {} });
+    await widgets.create({ metadata: { name: "b" }, spec: { color: "blue" } });
+    const { items } = await widgets.list({ fieldSelector: "spec.color=red" });
+    assertEquals(items.map(({ metadata }) => metadata.name), ["a"]);
+  },
+
   async "list keys, CEL rules and a rule for names are enforced"(context) {
     const ports = z.array(z.object({ name: z.string(), port: z.int() }))
       .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"] });
