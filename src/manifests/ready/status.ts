@@ -16,6 +16,7 @@ export interface StatusCondition {
   reason?: string;
   message?: string;
   observedGeneration?: unknown;
+  lastUpdateTime?: string;
 }
 
 export const ready = (message: string): Readiness => ({ state: "ready", message });

@@ -12,7 +12,7 @@ import { groupKindOf } from "../manifest.ts";
 import { explain } from "./explain.ts";
 import { readinessOf } from "./readiness.ts";
 import { progressing, type Readiness } from "./status.ts";
-import { isRunning } from "./workloads.ts";
+import { isRunning, missedDeadline } from "./workloads.ts";
 
 /** An object that `applyAll` waited for has failed, such as a Job, or a rollout past its deadline. */
 export class ReadinessError extends KubeError {
@@ -32,8 +32,22 @@ export class ReadinessError extends KubeError {
 /** How many objects a timeout's message explains. */
 const MAX_EXPLAINED = 10;
 
-function judge(object: UnknownObject, jobs: boolean): Readiness {
+/**
+ * Whether a Deployment's missed deadline is that of the rollout before this apply. Its controller
+ * leaves that condition until pods come or go, even once it has seen the new generation.
+ */
+function isEarlierFailure(object: UnknownObject, asApplied: UnknownObject): boolean {
+  const [now, then] = [object, asApplied].map(missedDeadline);
+  if (groupKindOf(object) !== "Deployment.apps" || !now || !then) return false;
+  return now.message === then.message && now.lastUpdateTime === then.lastUpdateTime &&
+    readinessOf(asApplied).state === "progressing";
+}
+
+function judge(object: UnknownObject, asApplied: UnknownObject, jobs: boolean): Readiness {
   const readiness = readinessOf(object);
+  if (readiness.state === "failed" && isEarlierFailure(object, asApplied)) {
+    return progressing(`it has made no progress since an earlier failure: ${readiness.message}`);
+  }
   // A Job that runs counts as ready, but it may still fail.
   const isUnfinished = jobs && groupKindOf(object) === "Job.batch" && isRunning(object);
   return isUnfinished && readiness.state === "ready" ? progressing("it has not ended") : readiness;
@@ -46,10 +60,12 @@ export async function waitUntilReady(
   { wait, timeoutMs: eachMs = DEFAULT_TIMEOUT_MS, signal }: ApplyAllOptions,
 ): Promise<void> {
   const { timeoutMs = eachMs, jobs = true } = typeof wait === "object" ? wait : {};
-  const isIn = (state: Readiness["state"]) => ({ stored }: Applied): boolean =>
-    judge(stored!, jobs).state === state;
-  const explained = ({ stored }: Applied): Promise<string> =>
-    explain(kube, stored!, judge(stored!, jobs).message, signal);
+  const asApplied = new Map(applied.map((one) => [one, one.stored!]));
+  const judged = (one: Applied): Readiness => judge(one.stored!, asApplied.get(one)!, jobs);
+  const isIn = (state: Readiness["state"]) => (one: Applied): boolean =>
+    judged(one).state === state;
+  const explained = (one: Applied): Promise<string> =>
+    explain(kube, one.stored!, judged(one).message, signal);
 
   // The first wait that ends badly ends all the others.
   const controller = new AbortController();

@@ -1,6 +1,14 @@
 // When a workload is ready. The rules are those of kstatus, which Flux, kpt and Helm follow too.
 import type { DaemonSet, Deployment, Job, ReplicaSet, StatefulSet } from "../../kinds/mod.ts";
-import { conditionOf, describe, failed, progressing, type Readiness, ready } from "./status.ts";
+import {
+  conditionOf,
+  describe,
+  failed,
+  progressing,
+  type Readiness,
+  ready,
+  type StatusCondition,
+} from "./status.ts";
 
 /** A Deployment with this deadline has none, and gets no Progressing condition. */
 const NO_DEADLINE = 2 ** 31 - 1;
@@ -25,13 +33,20 @@ function replicaFailure(workload: object): string | undefined {
   return failure && describe(failure);
 }
 
+/** The condition that says that a Deployment is past its progress deadline, if it has one. */
+export function missedDeadline(deployment: object): StatusCondition | undefined {
+  const progress = conditionOf(deployment, "Progressing");
+  return progress?.reason === "ProgressDeadlineExceeded" ? progress : undefined;
+}
+
 export function deploymentReadiness(deployment: Deployment): Readiness {
   const { spec, status = {} } = deployment;
   const wanted = spec?.replicas ?? 1;
   const progress = conditionOf(deployment, "Progressing");
   const failure = replicaFailure(deployment);
   const explained = (message: string): string => failure ? `${message} (${failure})` : message;
-  if (progress?.reason === "ProgressDeadlineExceeded") return failed(explained(describe(progress)));
+  const missed = missedDeadline(deployment);
+  if (missed) return failed(explained(describe(missed)));
   const lack = shortfall(wanted, { created: status.replicas, updated: status.updatedReplicas }) ??
     shortfall(wanted, { available: status.availableReplicas, ready: status.readyReplicas }) ??
     surplus(wanted, status.replicas);

@@ -104,6 +104,24 @@ export const WAIT_CASES = {
     }
   },
 
+  async "a rollback is waited for, though the failed rollout's condition is still there"(
+    { kube, ns },
+  ) {
+    function deploy(image, progressDeadlineSeconds = 600) {
+      const web = deploymentOf("web", ns, running(image), { progressDeadlineSeconds });
+      return applyAll(kube, [web], { fieldManager, wait: true });
+    }
+    await withKubelet(kube, ns, async () => {
+      await deploy("v1");
+      await assertRejects(() => deploy("missing", 1), ReadinessError);
+      // The same again fails at once, and another bad version by its own deadline.
+      await assertRejects(() => deploy("missing", 1), ReadinessError);
+      await assertRejects(() => deploy("crashing", 1), ReadinessError);
+      const [{ status }] = await deploy("v1");
+      assertEquals([status.replicas, status.availableReplicas], [1, 1]);
+    });
+  },
+
   async "a Job that runs is waited for unless jobs is false"({ kube, ns }) {
     const objects = [jobOf("endless", ns)];
     await applyAll(kube, objects, { fieldManager, wait: { jobs: false } });
