@@ -50,8 +50,13 @@ export async function applySet(
     await applier.finish();
     await set.widen(manifests);
   }
-  await applier.pass(manifests.filter((manifest) => !applier.results.has(manifest)));
-  await applier.finish();
+  try {
+    await applier.pass(manifests.filter((manifest) => !applier.results.has(manifest)));
+    await applier.finish();
+  } catch (error) {
+    await set?.retract();
+    throw error;
+  }
 
   const applied = manifests.map((manifest) => applier.results.get(manifest)!);
   // Before the prune, since pods of the old version may need what it removes until they are replaced.

@@ -78,6 +78,7 @@ export async function applyOne(run: Run, named: Named): Promise<Applied> {
   for (let races = 0;; races++) {
     const before = await readBefore(run, api, name);
     const manifest = set ? asMember(placed, set, before ?? undefined) : placed;
+    set?.willSend(manifest);
     const stored = await applyOverKubectl(api, manifest, options);
     if (mustLast && stored.metadata.deletionTimestamp) {
       await api.waitUntilGone(stored, { timeoutMs, signal });

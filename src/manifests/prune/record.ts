@@ -8,7 +8,7 @@ import { isConflict } from "../../wire/errors.ts";
 import { ownersOf } from "../apply/managers.ts";
 import type { ApplyAllOptions, PruneOptions } from "../apply/options.ts";
 import { isNamespaced } from "../kinds.ts";
-import { groupKindOf, label, type ManifestRef, type Named } from "../manifest.ts";
+import { groupKindOf, label, type ManifestRef, type Named, type Placed } from "../manifest.ts";
 import { roleOf } from "../roles.ts";
 
 const ID = "applyset.kubernetes.io/id";
@@ -46,6 +46,8 @@ export class ApplySet {
   readonly reach: Reach;
   /** The field managers that have applied this set. Each of them owns the record's id label. */
   readonly managers: Set<string>;
+  /** The part of `reach` that may have members: what was on record, and what has been sent. */
+  readonly #used: Reach = { kinds: new Set(), namespaces: new Set() };
   readonly #kube: Client;
   readonly #api: Api<Secret>;
   readonly #options: ApplyAllOptions;
@@ -99,8 +101,10 @@ export class ApplySet {
     if (!record) return;
     this.#checkOwnership(record);
     const { annotations = {} } = record.metadata;
-    for (const kind of itemsOf(annotations[KINDS])) this.reach.kinds.add(kind);
-    for (const name of itemsOf(annotations[NAMESPACES])) this.reach.namespaces.add(name);
+    for (const { kinds, namespaces } of [this.reach, this.#used]) {
+      for (const kind of itemsOf(annotations[KINDS])) kinds.add(kind);
+      for (const name of itemsOf(annotations[NAMESPACES])) namespaces.add(name);
+    }
     for (const { manager } of ownersOf(record, "Apply", "labels", ID)) this.managers.add(manager!);
   }
 
@@ -144,6 +148,21 @@ export class ApplySet {
       if (races === MAX_RACES) throw new KubeError(`Another run keeps changing ${label(this.ref)}`);
       await this.read();
     }
+  }
+
+  /** Notes that a member is about to be sent, and so may exist from now on. */
+  willSend(manifest: Placed): void {
+    this.#used.kinds.add(groupKindOf(manifest));
+    if (manifest.metadata.namespace) this.#used.namespaces.add(manifest.metadata.namespace);
+  }
+
+  /**
+   * After a failed apply, takes back what `widen` added for members that were never sent. A kind or
+   * namespace that is closed to this user would otherwise fail every later prune.
+   */
+  async retract(): Promise<void> {
+    // The failure of the apply matters more, and a record that is too wide loses nothing.
+    await this.narrow(this.#used).catch(() => {});
   }
 
   /** Makes the record cover no more than this. If another run has widened it since, it stays. */

@@ -333,6 +333,27 @@ clusterSuite("prune", { controllers: true }, {
     assertEquals(await release(context, [mapOf("a", ns)]), ["ServiceAccount old pruned"]);
   },
 
+  async "a kind or namespace that the user may not touch fails only the version that has it"(
+    context,
+  ) {
+    const { ns } = context;
+    const other = await newNamespace(context);
+    const kube = forbidding(
+      context,
+      (request) => request.includes("/clusterroles") || request.includes(other),
+    );
+    await release({ kube, ns }, [mapOf("a", ns), manifest("v1", "Secret", "old", ns)]);
+    for (const closed of [roleOf(ns), mapOf("b", other)]) {
+      const objects = [manifest("v1", "ServiceAccount", "sent", ns), closed];
+      await assertRejects(() => release({ kube, ns }, objects), ApiError, "403");
+      assertEquals(await recordOf(context), ["ConfigMap,Secret,ServiceAccount", ""]);
+    }
+    assertEquals(await release({ kube, ns }, [mapOf("a", ns)]), [
+      "Secret old pruned",
+      "ServiceAccount sent pruned",
+    ]);
+  },
+
   async "a successor that takes a member's name during the prune is spared"(context) {
     const { ns, api } = context;
     await release(context, [mapOf("a", ns), mapOf("b", ns)]);
