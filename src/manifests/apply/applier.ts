@@ -54,8 +54,7 @@ export class Applier {
       return this.#obstacleTo(manifest) ?? await applyOne(this.#run, manifest);
     } catch (error) {
       if (this.#run.options.dryRun) {
-        const foundations = this.#foundations.flatMap((one) => this.results.get(one) ?? []);
-        const result = await unchecked(this.#run, manifest, error, foundations);
+        const result = await unchecked(this.#run, manifest, error, [...this.results.values()]);
         if (result) return result;
       } else if (isWebhookDown(error) && this.#manifests.some((hook) => isBehind(hook, error))) {
         return error as KubeError;

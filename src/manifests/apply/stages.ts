@@ -1,13 +1,13 @@
 // Which objects may be applied at the same time.
 import { indexBy } from "../../deletion/internal.ts";
-import { groupKindOf, type Named } from "../manifest.ts";
+import { groupKindOf, type Named, type Placed } from "../manifest.ts";
 import { roleOf } from "../roles.ts";
 
 /** What the server looks up when it admits another object. */
 const LOOKED_UP = /^(ServiceAccount|(Cluster)?Role|LimitRange|ResourceQuota|\w+Class)$/;
 
 /** Whether other objects go into it. */
-export function isFoundation(manifest: Named): boolean {
+export function isFoundation(manifest: Placed): boolean {
   return ["namespace", "crd"].includes(roleOf(manifest));
 }
 

@@ -1,4 +1,5 @@
 import { clusterSuite } from "../../support/cluster.ts";
+import { DRY_RUN_CASES } from "./dry_run_cases.ts";
 import { KUBECTL_CASES } from "./kubectl_cases.ts";
 import { WAIT_CASES } from "./wait_cases.ts";
 import { WEBHOOK_CASES } from "./webhook_cases.ts";
@@ -15,6 +16,7 @@ const controllers = [
 
 clusterSuite("manifests on a real control plane", { real: true, controllers }, {
   ...WAIT_CASES,
+  ...DRY_RUN_CASES,
   ...KUBECTL_CASES,
   ...WEBHOOK_CASES,
 });
