@@ -5,7 +5,7 @@ import { type DiscoveredResource, resolveResource } from "../../discovery/mod.ts
 import type { UnknownObject } from "../../wire/types.ts";
 import { changedFields, type FieldChange } from "../diff/fields.ts";
 import { type Named, type Placed, scoped } from "../manifest.ts";
-import { asMember } from "../prune/members.ts";
+import { asMember, pinAdoption } from "../prune/members.ts";
 import type { ApplySet } from "../prune/record.ts";
 import { replacesKubectl, withoutKubectlFields } from "./last_applied.ts";
 import type { ApplyAllOptions, ApplyProgress } from "./options.ts";
@@ -74,16 +74,21 @@ export async function applyOne(run: Run, named: Named): Promise<Applied> {
   const api = resource.namespaced ? kube.api(resource, namespace) : kube.api(resource);
   const placed = scoped(named, resource.namespaced);
   // An object that is terminating takes the apply and then goes all the same.
-  const mustLast = !dryRun && (isFoundation(named) || !!set || !!wait);
+  const mustLast = isFoundation(named) || !!set || !!wait;
   for (let races = 0;; races++) {
     const before = await readBefore(run, api, name);
     const manifest = set ? asMember(placed, set, before ?? undefined) : placed;
     set?.willSend(manifest);
-    const stored = await applyOverKubectl(api, manifest, options);
+    let stored = await applyOverKubectl(api, manifest, options);
     if (mustLast && stored.metadata.deletionTimestamp) {
+      if (dryRun) {
+        const message = "It is being deleted, and would be made anew";
+        return { manifest, stored, resource, change: "create", message, fields: [] };
+      }
       await api.waitUntilGone(stored, { timeoutMs, signal });
       continue;
     }
+    if (set && !dryRun) stored = await pinAdoption(api, stored, signal);
     const hasMoved = !!before &&
       before.metadata.resourceVersion !== stored.metadata.resourceVersion;
     if (dryRun && hasMoved && races < MAX_RACES) continue;

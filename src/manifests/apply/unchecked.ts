@@ -30,10 +30,17 @@ function wasMissed(needed: Placed, manifest: Named, error: unknown): boolean {
     );
 }
 
+/** Whether the server refused an object because its namespace is missing or terminating. */
+function lacksNamespace(error: unknown): boolean {
+  if (!hasCode(error, 403, 404)) return false;
+  const { kind, causes } = error.status.details ?? {};
+  if (error.code === 404) return kind === "namespaces";
+  return !!causes?.some(({ reason }) => reason === "NamespaceTerminating");
+}
+
 function isFor({ manifest: needed, change }: Applied, manifest: Named, error: unknown): boolean {
   if (needed.kind === "Namespace") {
-    return needed.metadata.name === manifest.metadata.namespace && hasCode(error, 404) &&
-      error.status.details?.kind === "namespaces";
+    return needed.metadata.name === manifest.metadata.namespace && lacksNamespace(error);
   }
   if (wasMissed(needed, manifest, error)) return true;
   const { group, versions } = specOf(needed);

@@ -3,7 +3,7 @@ import { refuse, show } from "../../base/check.ts";
 import { isRecord } from "../../base/json.ts";
 import { inParallel } from "../../base/pool.ts";
 import { isKindGone } from "../../client/internal.ts";
-import type { Client } from "../../client/mod.ts";
+import type { Api, Client } from "../../client/mod.ts";
 import { type DiscoveredResource, listResources } from "../../discovery/mod.ts";
 import { hasCode } from "../../wire/errors.ts";
 import { groupOf } from "../../wire/resource.ts";
@@ -20,6 +20,9 @@ const PART_OF = "applyset.kubernetes.io/part-of";
 
 /** The annotation of a member that existed before the set first applied it. */
 export const ADOPTED = "kubefetch/adopted";
+
+/** A second owner of that annotation. */
+const ADOPTION_MANAGER = "kubefetch-adoption";
 
 /** A member as it is stored. */
 export interface Member {
@@ -93,6 +96,23 @@ export function asMember(manifest: Placed, set: ApplySet, before?: UnknownObject
     metadata.annotations = { ...metadata.annotations, [ADOPTED]: "true" };
   }
   return { ...withEncodedData(manifest), metadata };
+}
+
+/**
+ * Makes the mark of an adopted member outlast an apply without `prune`. That would remove it, and the
+ * object would then pass for the set's own.
+ */
+export async function pinAdoption(
+  api: Api<UnknownObject>,
+  member: UnknownObject,
+  signal: AbortSignal | undefined,
+): Promise<UnknownObject> {
+  const { name, uid, annotations } = member.metadata;
+  const mark = annotations?.[ADOPTED];
+  const owners = ownersOf(member, "Apply", "annotations", ADOPTED);
+  if (!mark || owners.some(({ manager }) => manager === ADOPTION_MANAGER)) return member;
+  const metadata = { name, uid, annotations: { [ADOPTED]: mark } };
+  return await api.apply({ metadata }, { fieldManager: ADOPTION_MANAGER, signal });
 }
 
 /** A kind of the record, in a version that stands for any. */

@@ -354,6 +354,39 @@ clusterSuite("prune", { controllers: true }, {
     ]);
   },
 
+  async "an adopted object stays so through an apply without prune"(context) {
+    const { kube, ns, api } = context;
+    await api(ConfigMap).create({ metadata: { name: "theirs" } });
+    const objects = ["a", "theirs"].map((name) => mapOf(name, ns, { x: "1" }));
+    await release(context, objects);
+    await applyAll(kube, objects, { fieldManager });
+    await release(context, objects);
+    assertEquals(await release(context, [mapOf("b", ns)]), [
+      "ConfigMap a pruned",
+      "ConfigMap theirs kept",
+    ]);
+  },
+
+  async "a diff says that what is terminating would be made anew"(context) {
+    const { kube, ns } = context;
+    const other = await newNamespace(context);
+    const objects = [
+      manifest("v1", "Namespace", other),
+      mapOf("held", other, {}, { finalizers: [HOLD] }),
+    ];
+    await release(context, objects);
+    await kube.api(ConfigMap, other).delete("held");
+    await kube.api(Namespace).delete(other);
+    const options = { fieldManager, prune: { name: "app", namespace: ns } };
+    // The server's admission learns of the namespace's state a moment later.
+    await eventually(async () => {
+      const diffs = await diffAll(kube, [...objects, mapOf("new", other)], options);
+      assertEquals(diffs.map(({ change }) => change), ["create", "create", "create"]);
+      return diffs.every(({ message }) => message);
+    });
+    await kube.api(ConfigMap, other).patch("held", { metadata: { finalizers: null } });
+  },
+
   async "a successor that takes a member's name during the prune is spared"(context) {
     const { ns, api } = context;
     await release(context, [mapOf("a", ns), mapOf("b", ns)]);
