@@ -172,6 +172,7 @@ Deno.test("what a CRD cannot express is refused, with its path", () => {
         "a field that is nullable in only",
       ],
       [z.union([z.strictObject({}), z.looseObject({})]), "", "a union of a strict object"],
+      [z.looseRecord(z.enum(["a"]), z.int()), "", "a loose record"],
       [z.object({ a: z.int() }).catchall(z.int()), "", "named fields beside a catchall"],
       [z.record(z.string().min(2), z.int()), "", "a check of a record's keys"],
       [z.number().multipleOf(1.5), "", "a multiple of 1.5"],

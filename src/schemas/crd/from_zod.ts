@@ -59,9 +59,11 @@ function patternFlagsOf({ _zod: { def } }: z.core.$ZodType): Record<string, stri
   return Object.fromEntries(patterns.map(({ source, flags }) => [source, flags]));
 }
 
-function whatIsNotJson({ _zod: { def, values = new Set() } }: z.core.$ZodType): string | undefined {
+function whatIsLacking({ _zod: { def, values = new Set() } }: z.core.$ZodType): string | undefined {
   const isJson = (value: unknown): boolean => value !== undefined && typeof value !== "bigint";
   if (def.type === "literal" && ![...values].every(isJson)) return "a literal that is not JSON";
+  // zod's output does not say that it keeps the other keys, so the server would prune them.
+  if ("mode" in def && def.mode === "loose") return "a loose record. Use z.record()";
   return NOT_JSON.includes(def.type) ? `z.${def.type}(), which is not JSON` : INSTEAD[def.type];
 }
 
@@ -96,7 +98,7 @@ export function jsonSchemaOf(schema: Schema, path: string): JsonSchema {
     unrepresentable: "any",
     metadata: { get: metaOf } as unknown as typeof z.globalRegistry,
     override({ zodSchema, jsonSchema }) {
-      const inexpressible = whatIsNotJson(zodSchema) ?? whatVaries(zodSchema, jsonSchema.default);
+      const inexpressible = whatIsLacking(zodSchema) ?? whatVaries(zodSchema, jsonSchema.default);
       if (inexpressible) jsonSchema.inexpressible = inexpressible;
       if (zodSchema._zod.def.type === "string") jsonSchema.patternFlags = patternFlagsOf(zodSchema);
     },

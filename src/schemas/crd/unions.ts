@@ -51,12 +51,26 @@ function checkAgreed(options: Props[], path: string): void {
   }
 }
 
+/** For a field that some option takes as unknown: only a strict object in it is still pruned. */
+function keptWhole(schema: Props): Props {
+  if (schema.items) return { ...schema, items: keptWhole(itemsOf(schema)) };
+  if (isRecordType(schema)) {
+    return { ...schema, additionalProperties: keptWhole(schema.additionalProperties as Props) };
+  }
+  if (!schema.properties) return schema;
+  const properties = mapValues(schema.properties, keptWhole);
+  return { ...schema, properties, ...!isStrict(schema) && { [KEEPS_UNKNOWN]: true } };
+}
+
 function fieldOutline(name: string, options: Props[], path: string): Props {
   const fields = fieldsNamed(name, options);
   if (fields.length < options.length && fields.some((field) => "default" in field)) {
     cannotExpress(path, "a default in only some options of a union. Make the field optional");
   }
-  return innerOutline(fields, path);
+  const outline = innerOutline(fields, path);
+  const isUnknownTo = (option: Props): boolean =>
+    !!option[KEEPS_UNKNOWN] && !namesIn([option]).includes(name);
+  return options.some(isUnknownTo) ? keptWhole(outline) : outline;
 }
 
 function innerOutline(options: Props[], path: string): Props {

@@ -108,6 +108,31 @@ export const CRD_CASES = {
     }));
   },
 
+  async "what a union's loose option keeps is stored, whatever another calls it"(context) {
+    const inner = z.object({ x: z.int().optional() });
+    const config = z.object({ list: z.array(inner), byName: z.record(z.string(), inner) })
+      .partial();
+    const spec = z.discriminatedUnion("kind", [
+      z.object({ kind: z.literal("known"), config }),
+      z.looseObject({ kind: z.literal("plugin") }),
+    ]);
+    const widgets = await install(context, widgetOf(z.object({ spec })));
+    const value = { kind: "plugin", config: { y: 1, list: [{ y: 2 }], byName: { a: { y: 3 } } } };
+    assertEquals(spec.parse(value), value);
+    assertEquals((await judge(widgets, { spec: value })).stored.spec, value);
+  },
+
+  async "a field that the stored version lacks is lost, as the manual says"(context) {
+    const V1 = withSpec({ size: z.int() });
+    const apiVersion = `${V1.apiVersion}beta1`;
+    const Beta = withSpec({ size: z.int(), old: z.int().optional() }, { apiVersion });
+    await install(context, [V1, Beta]);
+    const widgets = context.api(Beta);
+    await eventually(() => widgets.list());
+    await widgets.create({ metadata: { name: "a" }, spec: { size: 1, old: 2 } });
+    assertEquals((await widgets.get("a")).spec, { size: 1 });
+  },
+
   async "whole numbers are judged rightly against fractions, and null against an enum"(context) {
     const shape = {
       atLeast: z.number().min(0.5),
