@@ -42,7 +42,11 @@ function start<T>(verb: string, api: Api, given: unknown): Controller<T> {
   ];
 
   const report = reporter(options.onError);
-  const reconciler = new Reconciler({ concurrency, maxBackoffMs, reconcileTimeoutMs, report });
+  // A program may end itself in `onError`, and its reconciles may be meant to take minutes.
+  const mayBeSlow = verb === "runController" && reconcileTimeoutMs === undefined;
+  const reportStarved = mayBeSlow ? reporter() : report;
+  const limits = { concurrency, maxBackoffMs, reconcileTimeoutMs };
+  const reconciler = new Reconciler({ ...limits, report, reportStarved });
   const life = new AbortController();
   const { signal } = life;
   const wiring = { options, reconciler, report, signal };
@@ -142,7 +146,8 @@ export function createController<
 
 /**
  * Runs a controller until `signal` aborts, and resolves when it has wound down. It rejects only if
- * a first list is refused. The options and guarantees are those of {@link createController}.
+ * a first list is refused. The options and guarantees are those of {@link createController},
+ * except that without `reconcileTimeoutMs` a queue that stands still is only logged.
  *
  * @example
  * ```ts

@@ -29,8 +29,8 @@ export interface Feed {
   stop(): unknown;
 }
 
-/** Gives `reconciler` an invalid object that is being deleted, until `finalizeInvalid` is done. */
-function invalidFeed(api: Api, { options, reconciler }: Wiring): (object: KubeObject) => void {
+/** The step for an invalid object that is being deleted. It forgets one that has gone. */
+function invalidStep(api: Api, { options, reconciler }: Wiring): Step {
   const { finalizeInvalid } = options;
   const step: Step = async (object, context) => {
     const key = keyOf(object.metadata);
@@ -40,20 +40,23 @@ function invalidFeed(api: Api, { options, reconciler }: Wiring): (object: KubeOb
     if (now?.metadata.uid === object.metadata.uid) return await finalizeInvalid!(object, context);
     if (reconciler.get(key, step) === tracked) reconciler.forget(key);
   };
-  return (object) => {
-    const key = keyOf(object.metadata);
-    if (!finalizeInvalid || !object.metadata.deletionTimestamp) return reconciler.forget(key);
-    const previous = reconciler.get(key, step);
-    reconciler.track(key, object, step);
-    reconciler.wake(key, causeOf(object, previous));
-  };
+  return step;
 }
 
 /** Starts the informer of the controller's own kind. */
 export function followOwnKind(api: Api, wiring: Wiring): Informer<KubeObject> {
   const { options, reconciler, report, signal } = wiring;
   const { reconcile, when, indexes, transform, onInvalid = report } = options;
-  const trackInvalid = invalidFeed(api, wiring);
+  const finalize = invalidStep(api, wiring);
+
+  function trackInvalid(object: KubeObject): void {
+    const key = keyOf(object.metadata);
+    const needsCleanup = options.finalizeInvalid && object.metadata.deletionTimestamp;
+    if (!needsCleanup) return reconciler.forget(key);
+    const previous = reconciler.get(key, finalize);
+    reconciler.track(key, object, finalize);
+    reconciler.wake(key, causeOf(object, previous));
+  }
 
   function isWanted(object: KubeObject, previous: KubeObject | undefined): boolean {
     try {
@@ -81,7 +84,12 @@ export function followOwnKind(api: Api, wiring: Wiring): Informer<KubeObject> {
     : createInformer(api, settings);
   informer.subscribe(({ type, object }) => {
     const key = keyOf(object.metadata);
-    if (type === "DELETED") return reconciler.forget(key);
+    if (type === "DELETED") {
+      // A new watch drops the last valid form of an invalid object, which may well be there still.
+      return reconciler.get(key, finalize)
+        ? reconciler.wake(key, "demand")
+        : reconciler.forget(key);
+    }
     // Not the event's, so that an object which is valid again counts as new.
     const previous = reconciler.get(key, reconcile);
     reconciler.track(key, object, reconcile);

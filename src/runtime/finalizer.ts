@@ -1,4 +1,4 @@
-import { check, checkOptions, FUNCTION, type Rule } from "../base/check.ts";
+import { check, checkOptions, FUNCTION, refuse, type Rule } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import { sleep } from "../base/time.ts";
 import type { Api } from "../client/mod.ts";
@@ -6,7 +6,6 @@ import { hasCode, isNotFound, ResponseError } from "../wire/errors.ts";
 import { addressOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { HANDLE } from "./informer.ts";
-import { requeueDelay } from "./requeue.ts";
 
 /** What {@link withFinalizer} takes. Both functions must be safe to repeat. */
 export interface FinalizerOptions<T, Result, Cleaned = unknown> {
@@ -35,6 +34,16 @@ const MAX_RACES = 30;
 
 export const holds = ({ metadata }: KubeObject, name: string): boolean =>
   !!metadata.finalizers?.includes(name);
+
+/** Refuses a misspelt requeue, or the finalizer would come off a cleanup that has not finished. */
+function checkFinished(result: unknown): void {
+  for (const [key, value] of isRecord(result) ? Object.entries(result) : []) {
+    // A count of what was "requeued" asks for nothing, and nor does `requeue: false`.
+    if (/^requeue(?!d)/i.test(key) && (value ?? false) !== false) {
+      refuse(`The result of cleanup has ${key}. To keep the object, give { requeueAfterMs }`);
+    }
+  }
+}
 
 /**
  * Adds the finalizer to a live object, or takes it off a deleted one. It gives the object as it is
@@ -140,8 +149,7 @@ export async function withFinalizer<T extends KubeObject, Result = void, Cleaned
     const before = { ...object, metadata: structuredClone(object.metadata) };
     const cleaned = await cleanup(object);
     if (isRecord(cleaned) && cleaned.requeueAfterMs !== undefined) return cleaned as never;
-    // A misspelt one is refused, or the finalizer would come off a cleanup that has not finished.
-    requeueDelay("cleanup", cleaned);
+    checkFinished(cleaned);
     await settle(api, before, name, false, signal);
   }
   return undefined;

@@ -22,6 +22,7 @@ interface Settings {
   maxBackoffMs: number;
   reconcileTimeoutMs: number | undefined;
   report: (error: unknown, object?: KubeObject) => void;
+  reportStarved: (error: unknown) => void;
 }
 
 interface Tracked {
@@ -81,10 +82,10 @@ export class Reconciler {
     this.#queue.forget(key);
   }
 
-  /** Asks for a run, if the object is tracked. */
+  /** Asks for a run, if the object is tracked now or, before the start, by then. */
   wake(key: string, cause: Cause): void {
     const state = this.#tracked.get(key);
-    if (!state) return;
+    if (!state) return this.isStarted ? undefined : this.#queue.add(key);
     // How soon depends on whether the present run fails.
     if (state.causes) return void state.causes.add(cause);
     const delayMs = state.retries?.delayFor(cause);
@@ -135,7 +136,7 @@ export class Reconciler {
       turn.abandon(error);
     });
     try {
-      const delayMs = requeueDelay("reconcile", await step(structuredClone(object), { signal }));
+      const delayMs = requeueDelay(await step(structuredClone(object), { signal }));
       // One that ends quietly on its signal has still not done its work.
       if (timedOut) return undefined;
       this.#reconciles[delayMs === undefined ? "success" : "requeueAfter"]++;
@@ -153,7 +154,7 @@ export class Reconciler {
 
   #reportStarved(busy: string[], waiting: number): void {
     const objects = busy.flatMap((key) => this.#tracked.get(key)?.object ?? []);
-    this.#settings.report(
+    this.#settings.reportStarved(
       new KubeError(
         `No reconcile has ended for ${STARVED_MS / 1000} s, and ${waiting} more cannot start. ` +
           `Among those that run: ${

@@ -3,9 +3,14 @@ import { assert, assertEquals, assertInstanceOf, assertMatch, fail } from "@std/
 import { createClient } from "../../mod.ts";
 import { sleep } from "../../src/base/time.ts";
 import { ConfigMap, Namespace, Secret } from "../../src/kinds/mod.ts";
-import { controllerRef, createInformer, ReconcileTimeoutError } from "../../src/runtime/mod.ts";
+import {
+  controllerRef,
+  createInformer,
+  ReconcileTimeoutError,
+  runController,
+} from "../../src/runtime/mod.ts";
 import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
-import { counter, observed, seed, untilAborted } from "./helpers.ts";
+import { counter, launch, observed, seed, untilAborted } from "./helpers.ts";
 
 const OWN_WRITES = {
   "its status": (kube, { metadata: { name } }, message) =>
@@ -113,9 +118,10 @@ async function longestStretch(count, end) {
   return longest;
 }
 
-timedTest("timers run while a long list is cached and reconciled with no I/O", async (world) => {
+/** A handle whose list of so many ConfigMaps comes with no I/O, and which never changes. */
+function longList(length) {
   const items = Array.from(
-    { length: 5000 },
+    { length },
     (_, n) => counter(`m${n}`, n, { namespace: "default", uid: `${n}` }),
   );
   const list = {
@@ -126,13 +132,37 @@ timedTest("timers run while a long list is cached and reconciled with no I/O", a
   };
   const fetch = (url) =>
     url.includes("watch=") ? new Promise(() => {}) : Promise.resolve(Response.json(list));
-  const maps = createClient({ server: world.fake.server, fetch }).api(ConfigMap);
+  return createClient({ server: "https://cluster.invalid", fetch }).api(ConfigMap);
+}
 
+Deno.test("timers run while a long list is cached and reconciled with no I/O", async () => {
+  const maps = longList(5000);
   const informer = createInformer(maps);
-  assert(await world.clock.finish(longestStretch(() => informer.list().length, 5000)) <= 1100);
+  assert(await longestStretch(() => informer.list().length, 5000) <= 1100);
   await informer.stop();
   await using controller = observed(maps);
-  assert(await world.clock.finish(longestStretch(() => controller.runs.length, 5000)) <= 1100);
+  assert(await longestStretch(() => controller.runs.length, 5000) <= 1100);
+});
+
+timedTest("a long list is reconciled while a test's fake timers stand still", async () => {
+  const last = Promise.withResolvers();
+  await using controller = observed(longList(600), {
+    reconcile: ({ data }) => data.n === "599" && last.resolve(),
+  });
+  await last.promise;
+  assertEquals(controller.runs.length, 600);
+});
+
+timedTest("a change is reconciled when a test has moved only the date", async ({ kube, clock }) => {
+  const maps = await seed(kube, "a");
+  const changed = Promise.withResolvers();
+  await using controller = observed(maps, {
+    reconcile: ({ data }) => data.n === "1" && changed.resolve(),
+  });
+  await controller.synced;
+  clock.offset += 1000;
+  await maps.replace(counter("a", 1));
+  await changed.promise;
 });
 
 timedTest("timers run while a reconcile keeps waking itself", async ({ kube, clock }) => {
@@ -152,6 +182,27 @@ timedTest("reconciles that hold every worker are reported once, and not aborted"
   await world.clock.advance(140_000);
   assertEquals([controller.take(), controller.errors.length], ["abcdefgh", 1]);
   assertMatch(controller.errors[0].message, /2 more .*ConfigMap "default\/a".*reconcileTimeoutMs/);
+});
+
+timedTest("runController logs slow reconciles, and calls them no failure", async (world) => {
+  const [maps, errors, logged] = [await seed(world.kube, "ab"), [], []];
+  const { error } = console;
+  console.error = (...parts) => logged.push(parts.join());
+  try {
+    await using _ = launch((signal) =>
+      runController(maps, {
+        signal,
+        concurrency: 1,
+        onError: (error) => errors.push(error),
+        reconcile: (_, { signal }) => sleep(90_000, signal),
+      })
+    );
+    await world.clock.advance(200_000);
+  } finally {
+    console.error = error;
+  }
+  assertEquals([errors, logged.length], [[], 1]);
+  assertMatch(logged[0], /No reconcile has ended/);
 });
 
 timedTest("a long queue that moves is not reported", async ({ kube, clock }) => {

@@ -170,6 +170,50 @@ timedTest("finalizeInvalid is retried until its object has gone, and no longer",
   assertEquals([tries, controller.take(), controller.stats().objects], [before, "", 0]);
 });
 
+timedTest("finalizeInvalid is still retried after the watch has started anew", async (world) => {
+  const { kube, clock } = world;
+  const maps = kube.api(ConfigMap);
+  await maps.create(counter("a", 0, { finalizers: [HOLD] }));
+  const api = kube.api(Counter);
+  const cut = new AbortController();
+  const watch = (options) =>
+    api.watch({
+      ...options,
+      signal: cut.signal.aborted ? options.signal : AbortSignal.any([options.signal, cut.signal]),
+    });
+  let isUp = false;
+  await using _ = observed({ ...api, watch }, {
+    finalizeInvalid: (object) =>
+      withFinalizer(api, object, HOLD, { apply: fail, cleanup: () => isUp || fail("down") }),
+  });
+  await clock.advance();
+  await maps.patch("a", { data: { n: "x" } });
+  await maps.delete("a");
+  await clock.advance(1000);
+  cut.abort();
+  await clock.advance(10_000);
+  isUp = true;
+  await clock.advance(600_000);
+  assertEquals(await maps.find("a"), undefined);
+});
+
+timedTest("an enqueue before the first list is kept, whatever `when` says", async (world) => {
+  await using controller = observed(await seed(world.kube, "ab"), { when: () => false });
+  for (const name of "az") controller.enqueue({ name });
+  await world.clock.advance();
+  assertEquals(controller.take(), "a");
+});
+
+timedTest("a cleanup whose result asks for no requeue has finished", async ({ kube }) => {
+  const maps = kube.api(ConfigMap);
+  for (const result of [{ requeued: 3 }, { requeue: false }, { requeueAfterMs: undefined, n: 1 }]) {
+    await maps.create(counter("a", 0, { finalizers: [HOLD] }));
+    const { data } = await maps.delete("a");
+    await withFinalizer(maps, data, HOLD, { apply: fail, cleanup: () => result });
+    assertEquals(await maps.find("a"), undefined);
+  }
+});
+
 timedTest("a cleanup that misspells its requeue keeps the finalizer", async ({ kube }) => {
   const maps = kube.api(ConfigMap);
   await maps.create(counter("a", 0, { finalizers: [HOLD] }));
