@@ -1,5 +1,7 @@
-import { BOOLEAN, check, checkOptions, type Rule } from "../base/check.ts";
+import { BOOLEAN, check, checkOptions, FUNCTION, LIST, refuse, type Rule } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
+import { Clock, isTime, readTime } from "./clock.ts";
 import { budgetController } from "./controllers/budgets.ts";
 import { type Controller, settle } from "./controllers/controller.ts";
 import { crdCleaner, establisher, unusedCrdRemover } from "./controllers/definitions.ts";
@@ -7,7 +9,9 @@ import { GarbageCollector } from "./controllers/garbage_collector.ts";
 import { kubelet } from "./controllers/kubelet.ts";
 import { namespaceController } from "./controllers/namespaces.ts";
 import { protectionController } from "./controllers/protection.ts";
+import { ensureNode, workloadControllers } from "./controllers/workloads/all.ts";
 import type { FakeFailure } from "./failures.ts";
+import type { FakeWorkloads } from "./fate.ts";
 import { Front } from "./front.ts";
 import type { FakeRequest } from "./log.ts";
 import { seed } from "./seed.ts";
@@ -30,8 +34,16 @@ export interface FakeClusterOptions {
    * most are accepted with a warning, so that a test can use objects that are only sketched.
    */
   validate?: boolean;
-  /** Where the cluster's clock starts. The default is the present second. */
-  now?: Date | number;
+  /**
+   * With `true`, Deployments, ReplicaSets, StatefulSets, DaemonSets and Jobs make their pods, which
+   * are ready or finished at once. With `{ run }` the test chooses what becomes of each pod.
+   */
+  workloads?: boolean | FakeWorkloads;
+  /**
+   * Where the cluster's clock starts. The default is the present second. A function such as
+   * `() => Date.now()` is a clock to follow: what falls due then happens without `advance`.
+   */
+  now?: Date | number | (() => number);
 }
 
 /** An API server in memory. Give its `server` and `fetch` to a client. */
@@ -48,17 +60,16 @@ export interface FakeCluster {
   readonly failNext: (failure: FakeFailure | number) => void;
 }
 
-/** A timestamp has four digits for its year. */
-const isTime = (ms: unknown): boolean =>
-  typeof ms === "number" && ms >= 0 && ms < Date.UTC(10_000, 0);
-
-const LIST: Rule = ["a list", Array.isArray];
 const RULES: Record<string, Rule> = {
   objects: LIST,
   resources: LIST,
   controllers: BOOLEAN,
   validate: BOOLEAN,
-  now: ["a Date or milliseconds since 1970", (it) => isTime(it instanceof Date ? +it : it)],
+  workloads: ["true, false or { run }", (it) => typeof it === "boolean" || isRecord(it)],
+  now: [
+    "a Date or milliseconds since 1970, or a function that gives those milliseconds",
+    (it) => typeof it === "function" || isTime(it instanceof Date ? +it : it),
+  ],
 };
 
 function controlPlane(state: State): Controller[] {
@@ -92,15 +103,23 @@ function controlPlane(state: State): Controller[] {
 export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster {
   checkOptions("createFakeCluster", options, RULES);
   const { objects = [], resources = [], now = Math.floor(Date.now() / 1000) * 1000 } = options;
-  const state = new State(+now);
+  const bare = options.controllers === false;
+  const workloads = options.workloads === true ? {} : options.workloads;
+  if (workloads) checkOptions("createFakeCluster: workloads", workloads, { run: FUNCTION });
+  if (workloads && bare) refuse("createFakeCluster: workloads cannot run with controllers: false");
+  const source = typeof now === "function" ? now : undefined;
+  const state = new State(source ? readTime(source) : +now);
   state.validates = !!options.validate;
   for (const resource of resources) {
     check("createFakeCluster: each of the resources", resource, RESOURCE);
     state.registry.add(describedKind(resource, state.validates));
   }
   const definitions = establisher(state);
-  const bare = options.controllers === false;
-  const controllers = [definitions, ...bare ? [] : controlPlane(state)];
+  const controllers = [
+    definitions,
+    ...bare ? [] : controlPlane(state),
+    ...workloads ? workloadControllers(state, workloads) : [],
+  ];
   const removeUnusedCrds = unusedCrdRemover(state);
   const catchUp = (): void => {
     if (bare) removeUnusedCrds();
@@ -110,20 +129,17 @@ export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster
     state.store.listeners.add((change) => controller.observe(change));
   }
   seed(state, objects, () => settle([definitions]));
+  if (workloads) ensureNode(state);
   catchUp();
 
-  const front = new Front(state, catchUp);
+  const clock = new Clock(state, { controllers, catchUp, source, steps: !!(source || workloads) });
+  clock.arm();
+  const front = new Front(state, clock, catchUp);
   return {
     server: "https://fake.invalid",
     fetch: (input, init) => front.fetch(input, init),
     requests: front.requests,
     failNext: (failure) => front.failNext(failure),
-    advance(ms) {
-      const fits = (it: unknown): boolean => isTime(it) && isTime(state.now + ms);
-      check("advance: the milliseconds", ms, ["a finite number, 0 or more", fits]);
-      state.now += ms;
-      catchUp();
-      for (const watch of state.watches) watch.tick();
-    },
+    advance: (ms) => clock.advance(ms),
   };
 }

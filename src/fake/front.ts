@@ -1,3 +1,4 @@
+import type { Clock } from "./clock.ts";
 import {
   brokenConnection,
   type FakeFailure,
@@ -19,11 +20,13 @@ export class Front {
   readonly requests: FakeRequest[] = [];
   readonly #state: State;
   readonly #settle: () => void;
+  readonly #clock: Clock;
   readonly #watchRequests = new WeakMap<OpenWatch, FakeRequest>();
   #failures: Pending[] = [];
 
   /** `settle` runs the controllers. */
-  constructor(state: State, settle: () => void) {
+  constructor(state: State, clock: Clock, settle: () => void) {
+    this.#clock = clock;
     this.#state = state;
     this.#settle = settle;
   }
@@ -62,6 +65,7 @@ export class Front {
   #serve(request: Incoming, record: FakeRequest): Response {
     const state = this.#state;
     const warnings: string[] = [];
+    this.#clock.follow();
     try {
       const target = route(state, request);
       if (target instanceof Response) return target;
@@ -72,6 +76,7 @@ export class Front {
       return refused(error, warnings);
     } finally {
       this.#settle();
+      this.#clock.arm();
     }
   }
 }

@@ -14,4 +14,5 @@
 
 export { createFakeCluster, type FakeCluster, type FakeClusterOptions } from "./cluster.ts";
 export type { FakeFailure } from "./failures.ts";
+export type { FakePodFate, FakeWorkloads } from "./fate.ts";
 export type { FakeRequest } from "./log.ts";

@@ -14,6 +14,8 @@ export interface Controller {
   observe(change: Change): void;
   /** Does the work that is due, and says whether there was any. */
   work(): boolean;
+  /** The time before which only a change can give it work. */
+  due?(): number;
 }
 
 /** An object, and the kind that it was written as. */

@@ -1,11 +1,12 @@
 import type { State } from "../state/state.ts";
 import { type Controller, deleteObject, type Held } from "./controller.ts";
 
-/** Ends each pod when its grace period does. It is all that the fake has of a kubelet. */
+/** Ends each pod when its grace period does. */
 export function kubelet(state: State): Controller {
   const stopping = new Map<string, Held & { end: number }>();
   let nextEnd = Infinity;
   return {
+    due: () => nextEnd,
     observe({ served, before, after }) {
       if (served.store !== "pods") return;
       const { uid, deletionTimestamp, deletionGracePeriodSeconds: grace } =

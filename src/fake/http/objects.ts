@@ -19,6 +19,7 @@ import { readDeleteOptions } from "../verbs/delete_options.ts";
 import { evict } from "../verbs/evict.ts";
 import { listOf, pageOf } from "../verbs/list.ts";
 import { type Patch, patch, PATCH_TYPES } from "../verbs/patch.ts";
+import { podLog } from "../verbs/pod_log.ts";
 import { flag, isDryRun } from "../verbs/query.ts";
 import { getScale, patchScale, replaceScale } from "../verbs/scale.ts";
 import { replace } from "../verbs/update.ts";
@@ -141,6 +142,9 @@ export function serveObjects(
   const { served, name, warnings } = call;
   if (served.verbs?.includes("watch") === false) throw notModelled(served.plural);
   if (served.warning) warnings.push(served.warning);
+  if (call.subresource === "log" && served.store === "pods" && request.method === "GET") {
+    return podLog(call, request.url.searchParams);
+  }
   const lists = !name && !isWatch(request) && request.method !== "POST";
   const partial = !!negotiate(request, [`PartialObjectMetadata${lists ? "List" : ""}`]);
   if (!name && isWatch(request)) {

@@ -11,6 +11,8 @@ export interface OpenWatch {
   served: Served;
   /** The clock has moved. */
   tick(): void;
+  /** When it next has something to do on a tick. */
+  due(): number;
   /** Ends the stream once its events are read: in good order, or with this error as its last. */
   end(status?: Loose): void;
   /** Breaks the connection. */
@@ -32,6 +34,10 @@ export class State {
   validates = false;
   /** The cluster's clock, in milliseconds. */
   now: number;
+  /** Where the clock is going, while it stops on the way for work that falls due. */
+  horizon = 0;
+  /** By uid, what each pod has logged. It is unset where no workloads run. */
+  logs: Map<string, string> | undefined;
   #draws = 0;
 
   constructor(now: number) {

@@ -72,7 +72,9 @@ export function commit(call: Call, old: Loose, draft: Loose): Outcome {
     deletionGracePeriodSeconds: sent.deletionGracePeriodSeconds ?? was.deletionGracePeriodSeconds,
   });
   own(HABITS, fullName(served))?.updated?.(next, old, state, subresource);
-  next.metadata.generation = nextGeneration(served, old, next);
+  next.metadata.generation = subresource === "status"
+    ? was.generation
+    : nextGeneration(served, old, next);
   validate(call, next, old);
 
   const released = was.deletionTimestamp && !was.deletionGracePeriodSeconds &&

@@ -63,6 +63,7 @@ export function watch(
   });
   const open: OpenWatch = {
     served,
+    due: () => Math.min(opened + lifeMs, bookmarks ? lastBookmark + BOOKMARK_EVERY_MS : Infinity),
     tick() {
       if (state.now - opened >= lifeMs) timeUp();
       else if (state.now - lastBookmark >= BOOKMARK_EVERY_MS) {

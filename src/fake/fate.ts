@@ -1,0 +1,50 @@
+import { BOOLEAN, checkOptions, refuse, type Rule, STRING, TEXT } from "../base/check.ts";
+import type { Pod } from "../kinds/mod.ts";
+import { clone, type Loose } from "./values.ts";
+
+/** What becomes of a pod. All its containers share the one fate. */
+export interface FakePodFate {
+  /** How long after its start it becomes ready. The default is 0, and `Infinity` means never. */
+  readyAfterMs?: number;
+  /** It exits with this code. Where its `restartPolicy` then restarts it, that is a crash loop. */
+  exitCode?: number;
+  /**
+   * How long it runs before it exits. The default is 0, but a pod with `restartPolicy: Always`
+   * and no `exitCode` runs for ever.
+   */
+  exitAfterMs?: number;
+  /** How long it takes to stop once it is deleted, at most its grace period. The default is 0. */
+  stopAfterMs?: number;
+  /** Its image cannot be pulled, so it stays in `ImagePullBackOff`. */
+  imagePullFails?: boolean;
+  /** No node takes it, for this reason, such as `"Insufficient cpu"`. */
+  unschedulable?: string;
+  /** What each of its containers has logged. */
+  log?: string;
+}
+
+/** How a fake cluster runs pods. */
+export interface FakeWorkloads {
+  /** Called once for each new pod. With no answer the pod is ready, or succeeds, at once. */
+  run?(pod: Pod): FakePodFate | undefined | void;
+}
+
+const DELAY: Rule = ["a number, 0 or more", (ms) => typeof ms === "number" && ms >= 0];
+const isExitCode = (code: unknown): boolean => typeof code === "number" && (code & 255) === code;
+const RULES: Record<string, Rule> = {
+  readyAfterMs: DELAY,
+  exitCode: ["a whole number from 0 to 255", isExitCode],
+  exitAfterMs: DELAY,
+  stopAfterMs: DELAY,
+  imagePullFails: BOOLEAN,
+  unschedulable: TEXT,
+  log: STRING,
+};
+
+/** Asks the test for a pod's fate. */
+export function fateOf(workloads: FakeWorkloads, pod: Loose): FakePodFate {
+  const fate = workloads.run?.(clone(pod) as Pod) ?? {};
+  if (fate instanceof Promise) refuse("workloads.run must not be async");
+  checkOptions("workloads.run", fate, RULES);
+  return { ...fate };
+}

@@ -1,0 +1,44 @@
+import { badRequest, notModelled } from "../refusals.ts";
+import type { Loose } from "../values.ts";
+import { type Call, existing } from "./call.ts";
+import { flag, integer } from "./query.ts";
+
+function containerOf({ metadata, spec }: Loose, asked: string | null): string {
+  const names = (containers?: Loose[]): string[] => (containers ?? []).map(({ name }) => name);
+  const main = names(spec.containers);
+  if (!asked && main.length === 1) return main[0];
+  const all = [...names(spec.initContainers), ...main];
+  if (asked && all.includes(asked)) return asked;
+  throw badRequest(
+    asked
+      ? `container ${asked} is not valid for pod ${metadata.name}`
+      : `a container name must be specified for pod ${metadata.name}, choose one of: [${
+        all.join(" ")
+      }]`,
+  );
+}
+
+/** GET of a pod's log, which is what its fate says. It ends at once, even if it is followed. */
+export function podLog(call: Call, query: URLSearchParams): Response {
+  if (!call.state.logs) throw notModelled("pods/log");
+  const pod = existing(call);
+  const name = containerOf(pod, query.get("container"));
+  if (!pod.spec.nodeName) return new Response(null, { status: 204 });
+  const status = pod.status.containerStatuses?.find((it: Loose) => it.name === name);
+  const subject = `container "${name}" in pod "${call.name}"`;
+  if (status?.state?.waiting?.reason === "ImagePullBackOff") {
+    throw badRequest(`${subject} is waiting to start: trying and failing to pull image`);
+  }
+  if (flag(query, "previous") && !status?.lastState?.terminated) {
+    throw badRequest(`previous terminated ${subject} not found`);
+  }
+  const lines = call.state.logs.get(pod.metadata.uid)?.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const tail = lines.slice(Math.max(lines.length - (integer(query, "tailLines") ?? Infinity), 0));
+  const stamp = flag(query, "timestamps")
+    ? `${pod.status.startTime ?? pod.metadata.creationTimestamp} `
+    : "";
+  const bytes = new TextEncoder().encode(tail.map((line) => stamp + line).join(""));
+  return new Response(bytes.slice(0, integer(query, "limitBytes")), {
+    headers: { "content-type": "text/plain" },
+  });
+}
