@@ -21,9 +21,7 @@ function inBackground(ms: number, action: () => void): () => void {
   // Fake timers may be put in or taken out before this one is cleared.
   const clear = clearTimeout;
   const timer: unknown = setTimeout(action, Math.min(ms, MAX_TIMER_MS));
-  const { Deno } = globalThis as { Deno?: { unrefTimer?(id: number): void } };
-  if (typeof timer === "number") Deno?.unrefTimer?.(timer);
-  else (timer as { unref?(): void }).unref?.();
+  (timer as { unref?(): void }).unref?.();
   return () => clear(timer as number);
 }
 
