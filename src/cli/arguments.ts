@@ -46,12 +46,20 @@ export interface Scan extends Asking {
   olderThanMs?: number;
 }
 
+/** The fake cluster to serve. */
+export interface Serving {
+  command: "fake";
+  files?: Extract<Selection, { by: "file" }>;
+  port?: number;
+}
+
 /** A checked command line. */
 export type Invocation =
   | { command: "help"; topic?: Command }
   | { command: "version" }
   | { command: "completion"; shell: Shell }
   | { command: "types"; connection: Connection; source: string }
+  | Serving
   | Question
   | Scan;
 
@@ -134,6 +142,17 @@ function askingOf(flags: Flags): Asking {
   return { connection: connectionOf(flags), output, full, exitCode };
 }
 
+function servingOf(flags: Flags, operands: string[]): Serving {
+  if (operands.length) refuse("fake takes its objects only with -f FILE");
+  const port = last(flags, "port") ?? "0";
+  if (!/^\d+$/.test(port) || Number(port) > 65_535) {
+    refuse(`--port must be a number from 0 to 65535, not ${show(port)}`);
+  }
+  const isSeeded = flags.has("filename") || isOn(flags, "recursive");
+  const files = isSeeded ? selectionOf("fake", flags, []) as Serving["files"] : undefined;
+  return { command: "fake", files, port: Number(port) };
+}
+
 function noSuchCommand(word: string | undefined): never {
   const names = Object.keys(COMMANDS);
   const known = `the commands are ${names.join(", ")}`;
@@ -166,6 +185,8 @@ export function parseArguments(argv: string[]): Invocation {
       const source = only || refuse("types takes one file, or one CRD's name");
       return { command, connection: connectionOf(flags), source };
     }
+    case "fake":
+      return servingOf(flags, operands);
     case "stuck": {
       if (operands.length) refuse("stuck takes no object: give it -n NAME or -A, or ask why");
       const allNamespaces = isOn(flags, "all-namespaces");

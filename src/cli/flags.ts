@@ -8,6 +8,7 @@ export const COMMANDS = {
   why: "Say why an object is still terminating",
   plan: "List what deleting an object would take with it",
   types: 'Print TypeScript for a CRD ("-" reads standard input)',
+  fake: "Serve a fake cluster on loopback, and print its kubeconfig",
   completion: "Print the completion script for bash, zsh or fish",
   version: "Print the version",
 } as const;
@@ -27,6 +28,7 @@ export interface Flag {
 }
 
 const OBJECTS: Command[] = ["why", "plan"];
+const FILES: Command[] = [...OBJECTS, "fake"];
 const QUESTIONS: Command[] = ["stuck", ...OBJECTS];
 const CLUSTER: Command[] = [...QUESTIONS, "types"];
 
@@ -35,13 +37,14 @@ export const FLAGS: Flag[] = [
   { name: "namespace", short: "n", value: "NAME", on: CLUSTER, help: "The namespace, in place of the context's" },
   { name: "all-namespaces", short: "A", on: QUESTIONS, help: "Look in the whole cluster (why, plan: with -l)" },
   { name: "selector", short: "l", value: "LABELS", on: OBJECTS, help: "The objects of KIND with these labels" },
-  { name: "filename", short: "f", value: "FILE", on: OBJECTS, help: 'The objects in a file, a folder or "-"' },
-  { name: "recursive", short: "R", on: OBJECTS, help: "Read the folders within a folder too" },
+  { name: "filename", short: "f", value: "FILE", on: FILES, help: 'The objects in a file, a folder or "-"' },
+  { name: "recursive", short: "R", on: FILES, help: "Read the folders within a folder too" },
   { name: "older-than", value: "TIME", on: ["stuck"], help: "How long a deletion must have lasted (default 5m)" },
   { name: "cascade", value: "POLICY", on: ["plan"], choices: ["background", "foreground", "orphan"], help: "The policy, in place of the kind's default" },
   { name: "output", short: "o", value: "FORMAT", on: QUESTIONS, choices: ["json", "yaml"], help: "Print data in place of text" },
   { name: "full", on: QUESTIONS, help: "Show every object, however many are alike" },
   { name: "exit-code", on: QUESTIONS, help: "Exit with 3 or 4 unless all is clear" },
+  { name: "port", value: "NUMBER", on: ["fake"], help: "The fake's port (default: any that is free)" },
   { name: "context", value: "NAME", on: CLUSTER, help: "The kubeconfig context, in place of the current one" },
   { name: "kubeconfig", value: "FILE", on: CLUSTER, help: "The kubeconfig, in place of $KUBECONFIG and ~/.kube/config" },
   { name: "server", short: "s", value: "URL", on: CLUSTER, help: "The API server, in place of the context's" },

@@ -5,6 +5,7 @@ const OPERANDS: Record<Command, string> = {
   why: "KIND/NAME ...",
   plan: "KIND/NAME ...",
   types: "FILE-OR-CRD-NAME",
+  fake: "[-f FILE]",
   completion: "SHELL",
   version: "",
 };
@@ -16,6 +17,7 @@ const EXAMPLES: [Command, string][] = [
   ["plan", "deploy web worker --cascade=foreground"],
   ["plan", "-f install.yaml --exit-code"],
   ["types", "certificates.cert-manager.io"],
+  ["fake", "-f seed.yaml > fake.kubeconfig"],
   ["completion", "bash"],
 ];
 

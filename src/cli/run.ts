@@ -11,6 +11,7 @@ import {
 } from "./arguments.ts";
 import { coloured } from "./colour.ts";
 import { completions } from "./complete.ts";
+import { fakeCommand } from "./fake.ts";
 import { helpLines } from "./help.ts";
 import { createProgress, type Progress } from "./progress.ts";
 import { scriptLines } from "./scripts.ts";
@@ -80,6 +81,9 @@ async function perform(invocation: Invocation, session: Session): Promise<number
       return print([`kubefetch ${VERSION}`]);
     case "completion":
       return print(scriptLines(invocation.shell));
+    case "fake":
+      await fakeCommand(invocation, session);
+      return 0;
     case "types": {
       const connect = (): Promise<Client> => connectTo(invocation.connection, session);
       const code = await typesCommand(invocation.source, { readFile: session.readFile, connect });

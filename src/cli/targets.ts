@@ -65,7 +65,11 @@ async function byLabel(kube: Client, selection: By<"label">): Promise<Target[]> 
   return targets;
 }
 
-async function readManifests({ paths, recursive }: By<"file">, files: Files): Promise<Manifest[]> {
+/** The objects in the files that `-f` names. */
+export async function readManifests(
+  { paths, recursive }: By<"file">,
+  files: Files,
+): Promise<Manifest[]> {
   const documents: Manifest[][] = [];
   for (const given of paths) {
     if (/^https?:\/\//.test(given)) refuse("-f takes no URL: download it, or pipe it to -f -");

@@ -1,6 +1,7 @@
 import { parseJson } from "../base/json.ts";
 import { isWatch } from "./http/objects.ts";
-import type { Incoming } from "./http/request.ts";
+import { type Incoming, mediaType, PROTOBUF } from "./http/request.ts";
+import { parseProtobuf } from "./protobuf/messages.ts";
 import { put } from "./values.ts";
 
 /** A request that the fake cluster received. */
@@ -15,7 +16,7 @@ export interface FakeRequest {
   query: Record<string, string>;
   /** With names in lower case. The value of `authorization` is not shown when this is printed. */
   headers: Record<string, string>;
-  /** The body: parsed where it is JSON, else its text, and `undefined` where there was none. */
+  /** The body: parsed if it is JSON or protobuf, else its text. It is unset if there was none. */
   body: unknown;
   /** Whether it opens a watch. */
   watch: boolean;
@@ -32,7 +33,9 @@ export function recordOf(request: Incoming): FakeRequest {
   });
   let body: unknown;
   try {
-    body = text ? parseJson(text) : undefined;
+    if (text) {
+      body = mediaType(request) === PROTOBUF ? parseProtobuf(request.bytes) : parseJson(text);
+    }
   } catch {
     body = text;
   }

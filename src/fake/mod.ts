@@ -16,3 +16,4 @@ export { createFakeCluster, type FakeCluster, type FakeClusterOptions } from "./
 export type { FakeFailure } from "./failures.ts";
 export type { FakePodFate, FakeWorkloads } from "./fate.ts";
 export type { FakeRequest } from "./log.ts";
+export { type ServedFake, serveFake, type ServeFakeOptions } from "./serve.ts";

@@ -112,13 +112,12 @@ Deno.test("what is not modelled answers 501, and says so", async () => {
     ...["log", "exec", "portforward", "proxy/x"].map((
       it,
     ) => ["GET", `/api/v1/namespaces/default/pods/p/${it}`]),
-    ["POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", {}],
+    ["POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {}],
     ["GET", "/apis/autoscaling/v1/namespaces/default/horizontalpodautoscalers/h"],
     ["GET", "/api/v1/watch/pods"],
-    ["GET", "/openapi/v2"],
     ["GET", "/metrics"],
-    ["POST", MAPS, "k8s", "application/vnd.kubernetes.protobuf"],
-    ["GET", MAPS, undefined, undefined, { accept: "application/json;as=Table;v=v1;g=meta.k8s.io" }],
+    ["POST", MAPS, "k8s", "application/cbor"],
+    ["GET", MAPS, undefined, undefined, { accept: "application/yaml" }],
   ];
   for (const request of requests) {
     const { status, body } = await send(...request);

@@ -31,7 +31,7 @@ const BELOW = {
   pods: CORE,
   runtime: CORE,
   fake: ["base", "yaml", "wire", "kinds", "schemas"],
-  cli: [...CORE, "yaml", "kubeconfig", ...USERS],
+  cli: [...CORE, "yaml", "kubeconfig", "fake", ...USERS],
 };
 
 const isDoor = (path) => /^(src\/[^/]+\/)?(mod|internal)\.ts$/.test(path);
@@ -52,6 +52,9 @@ function isDeclaredSymbol(path, { key, name }) {
   return isForLogging || isErrorBrand || isUpgrade;
 }
 
+/** `serveFake` borrows the way to load `node:http` on first use, and no more of that room. */
+const isLoan = (path, to) => path === "src/fake/serve.ts" && to === "src/transport/internal.ts";
+
 function faults({ path, imports, uses, sharedSymbols }) {
   const room = roomOf(path);
   const banned = [
@@ -63,7 +66,9 @@ function faults({ path, imports, uses, sharedSymbols }) {
     ...(path.endsWith("/internal.ts") ? ["export *"] : []),
   ];
   return [
-    ...imports.filter((to) => !mayImport(room, to)).map((to) => `${path} imports ${to}`),
+    ...imports.filter((to) => !mayImport(room, to) && !isLoan(path, to)).map((to) =>
+      `${path} imports ${to}`
+    ),
     ...banned.filter((name) => uses.has(name)).map((name) => `${path} uses ${name}`),
     ...sharedSymbols.filter((symbol) => !isDeclaredSymbol(path, symbol))
       .map(({ key }) => `${path} shares the symbol ${key}`),
@@ -114,6 +119,10 @@ Deno.test("the main entry loads no package but zod, and no YAML reader", () => {
   assertEquals(reached.filter((to) => /yaml/.test(to)), []);
 });
 
+Deno.test("the fake loads nothing of the client", () => {
+  assertEquals(reachedFrom("src/fake/mod.ts").filter((to) => roomOf(to) === "client"), []);
+});
+
 Deno.test("the package depends on what the source imports, and on nothing else", () => {
   const imported = SOURCES.flatMap(({ imports }) => imports.filter(isPackage).map(packageOf));
   assertEquals(Object.keys(rootManifest().dependencies).sort(), [...new Set(imported)].sort());
@@ -124,7 +133,8 @@ Deno.test("each kind of fault is found", () => {
     const [path, text, fault] of [
       ["src/wire/a.ts", `import type { A } from "../client/a.ts";`, "imports src/client/a.ts"],
       ["src/fake/a.ts", `export * from "../client/a.ts";`, "imports src/client/a.ts"],
-      ["src/cli/a.ts", `import("../fake/mod.ts");`, "imports src/fake/mod.ts"],
+      ["src/pods/a.ts", `import("../fake/mod.ts");`, "imports src/fake/mod.ts"],
+      ["src/fake/a.ts", `import "../transport/internal.ts";`, "imports src/transport/internal.ts"],
       ["src/pods/a.ts", `import "../cli/mod.ts";`, "imports src/cli/mod.ts"],
       ["src/pods/a.ts", `import "../kubeconfig/mod.ts";`, "imports src/kubeconfig/mod.ts"],
       ["src/pods/a.ts", `import "../../tests/a.ts";`, "imports tests/a.ts"],

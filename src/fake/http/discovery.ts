@@ -4,6 +4,7 @@ import { VERSION } from "../generated/facts.ts";
 import type { Served } from "../state/served.ts";
 import type { State } from "../state/state.ts";
 import { compare, ensure, type Loose, own } from "../values.ts";
+import { schemasOf } from "./openapi_schemas.ts";
 
 const VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 
@@ -110,7 +111,7 @@ export function aggregated(state: State, groups: [string, string[]][]): Loose {
 }
 
 /**
- * An OpenAPI document with no schemas. It says that each kind's writes take `fieldValidation`,
+ * An OpenAPI document. Its paths say only that each kind's writes take `fieldValidation`,
  * which kubectl must know before it applies anything.
  */
 export function openApi(state: State, apiVersion: string, base: string): Loose {
@@ -122,5 +123,6 @@ export function openApi(state: State, apiVersion: string, base: string): Loose {
     return [`/${base}${namespaced ? "/namespaces/{namespace}" : ""}/${plural}/{name}`, { patch }];
   });
   const info = { title: "Kubernetes", version: `v${VERSION}` };
-  return { openapi: "3.0.0", info, paths: Object.fromEntries(paths) };
+  const components = { schemas: schemasOf(state, kindsIn(state, apiVersion)) };
+  return { openapi: "3.0.0", info, paths: Object.fromEntries(paths), components };
 }

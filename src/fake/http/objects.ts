@@ -12,6 +12,8 @@ import {
 } from "../refusals.ts";
 import { metadataOnly } from "../rules/convert.ts";
 import type { OpenWatch } from "../state/state.ts";
+import { tableEvents, tableOf } from "../tables/table.ts";
+import { bind } from "../verbs/bind.ts";
 import { type Call, existing, type Outcome, stored } from "../verbs/call.ts";
 import { create } from "../verbs/create.ts";
 import { deleteWarnings, remove } from "../verbs/delete.ts";
@@ -21,10 +23,18 @@ import { listOf, pageOf } from "../verbs/list.ts";
 import { type Patch, patch, PATCH_TYPES } from "../verbs/patch.ts";
 import { podLog } from "../verbs/pod_log.ts";
 import { flag, isDryRun } from "../verbs/query.ts";
+import { review } from "../verbs/review.ts";
 import { getScale, patchScale, replaceScale } from "../verbs/scale.ts";
 import { replace } from "../verbs/update.ts";
 import { watch } from "../verbs/watch.ts";
-import { bodyOf, type Incoming, mediaType, negotiate, unsupportedMedia } from "./request.ts";
+import {
+  bodyOf,
+  type Incoming,
+  mediaType,
+  negotiate,
+  PROTOBUF,
+  unsupportedMedia,
+} from "./request.ts";
 import { json, jsonHeaders } from "./respond.ts";
 
 /** What a path addresses. */
@@ -75,7 +85,7 @@ function onObject(call: Call, request: Incoming): Outcome {
   if (subresource && !served.subresources.includes(subresource)) {
     throw served.custom ? notFound(served, name) : noSuchResource();
   }
-  if (subresource && !/^(status|scale|eviction|finalize)$/.test(subresource)) {
+  if (subresource && !/^(status|scale|eviction|binding|finalize)$/.test(subresource)) {
     throw notModelled(`${served.plural}/${subresource}`);
   }
   const put = (verb: typeof replace): Outcome =>
@@ -103,6 +113,8 @@ function onObject(call: Call, request: Incoming): Outcome {
       return change(patchScale);
     case "POST eviction":
       return evict(writing(call, request, "CreateOptions"), bodyOf(request));
+    case "POST binding":
+      return bind(writing(call, request, "CreateOptions"), bodyOf(request));
     case "DELETE": {
       const options = readDeleteOptions(request.url.searchParams, bodyOf(request));
       call.warnings.push(...deleteWarnings(served, options));
@@ -140,21 +152,33 @@ export function serveObjects(
   onWatch: (watch: OpenWatch) => void,
 ): Response {
   const { served, name, warnings } = call;
-  if (served.verbs?.includes("watch") === false) throw notModelled(served.plural);
+  if (served.verbs?.includes("watch") === false) {
+    const { code, body } = review(call, request.method, () => bodyOf(request));
+    return json(code, body, jsonHeaders(warnings));
+  }
+  if (served.custom && mediaType(request) === PROTOBUF && /^(POST|PUT)$/.test(request.method)) {
+    throw unsupportedMedia(["application/json", "application/yaml"]);
+  }
   if (served.warning) warnings.push(served.warning);
   if (call.subresource === "log" && served.store === "pods" && request.method === "GET") {
     return podLog(call, request.url.searchParams);
   }
   const lists = !name && !isWatch(request) && request.method !== "POST";
-  const partial = !!negotiate(request, [`PartialObjectMetadata${lists ? "List" : ""}`]);
+  const metadataForm = `PartialObjectMetadata${lists ? "List" : ""}`;
+  const hasTable = request.method === "GET" && !call.subresource;
+  const form = negotiate(request, hasTable ? [metadataForm, "Table"] : [metadataForm]);
+  const partial = form === metadataForm;
+  const include = request.url.searchParams.get("includeObject");
   if (!name && isWatch(request)) {
     const opened = watch(call, request.url.searchParams, { partial, signal: request.signal });
     onWatch(opened.watch);
-    return new Response(opened.body, { headers: jsonHeaders(warnings) });
+    const events = form === "Table" ? tableEvents(call, opened.body, include) : opened.body;
+    return new Response(events, { headers: jsonHeaders(warnings) });
   }
   const unconverted = partial && request.method === "GET" && !call.subresource && stored(call);
   if (unconverted) return json(200, metadataOnly(unconverted), jsonHeaders(warnings));
   const { code, body } = name ? onObject(call, request) : onCollection(call, request, partial);
+  if (form === "Table") return json(code, tableOf(call, body, include), jsonHeaders(warnings));
   const reduced = partial && !lists && body.metadata.name;
   return json(code, reduced ? metadataOnly(body) : body, jsonHeaders(warnings));
 }

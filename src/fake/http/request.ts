@@ -1,5 +1,6 @@
 import { isRecord, parseJson } from "../../base/json.ts";
 import { parseDocuments } from "../../yaml/mod.ts";
+import { parseProtobuf } from "../protobuf/messages.ts";
 import { badRequest, notModelled, Refusal } from "../refusals.ts";
 
 /** A request, read whole. */
@@ -7,11 +8,13 @@ export interface Incoming {
   method: string;
   url: URL;
   headers: Headers;
+  bytes: Uint8Array;
   text: string;
   signal?: AbortSignal;
 }
 
-const MAX_BODY_BYTES = 3 * 2 ** 20;
+export const PROTOBUF = "application/vnd.kubernetes.protobuf";
+export const MAX_BODY_BYTES = 3 * 2 ** 20;
 const MAX_DEPTH = 500;
 
 /** Reads what `fetch` was given, and rejects where the global one would. */
@@ -24,13 +27,15 @@ export async function receive(
   const request = new Request(input, init instanceof Request ? init : { ...init, signal: null });
   signal?.throwIfAborted();
   let abort = (): void => {};
-  const text = await new Promise<string>((resolve, reject) => {
+  const buffer = await new Promise<ArrayBuffer>((resolve, reject) => {
     signal?.addEventListener("abort", abort = () => reject(signal.reason));
-    request.text().then(resolve, reject);
+    request.arrayBuffer().then(resolve, reject);
   }).finally(() => signal?.removeEventListener("abort", abort));
   signal?.throwIfAborted();
   const { method, url, headers } = request;
-  return { method, url: new URL(url), headers, text, signal };
+  const bytes = new Uint8Array(buffer);
+  const text = new TextDecoder().decode(bytes);
+  return { method, url: new URL(url), headers, bytes, text, signal };
 }
 
 /** The media type of a request's body, without its parameters. */
@@ -42,6 +47,11 @@ export function unsupportedMedia(accepted: string[]): Refusal {
   const message = "the body of the request was in an unknown format - accepted media types " +
     `include: ${accepted.join(", ")}`;
   return new Refusal(415, "UnsupportedMediaType", message);
+}
+
+export function tooLarge(): Refusal {
+  const message = `Request entity too large: limit is ${MAX_BODY_BYTES}`;
+  return new Refusal(413, "RequestEntityTooLarge", message);
 }
 
 /** Refuses what JSON cannot write back, and what would exhaust the stack. */
@@ -63,18 +73,15 @@ function parse(text: string, yaml: boolean): unknown {
 
 /** A request's body as a value, or `undefined` if it has none. */
 export function bodyOf(request: Incoming): unknown {
-  const { text, method } = request;
+  const { bytes, text, method } = request;
   if (!text) return undefined;
   const type = mediaType(request) || "application/json";
-  if (/protobuf|cbor/.test(type)) throw notModelled(`bodies of the type ${type}`);
-  const accepted = ["application/json", "application/yaml"];
+  if (type.includes("cbor")) throw notModelled(`bodies of the type ${type}`);
+  const accepted = ["application/json", "application/yaml", PROTOBUF];
   if (method !== "PATCH" && !accepted.includes(type)) throw unsupportedMedia(accepted);
-  if (text.length > MAX_BODY_BYTES / 3 && new TextEncoder().encode(text).length > MAX_BODY_BYTES) {
-    const message = `Request entity too large: limit is ${MAX_BODY_BYTES}`;
-    throw new Refusal(413, "RequestEntityTooLarge", message);
-  }
+  if (bytes.length > MAX_BODY_BYTES) throw tooLarge();
   try {
-    const body = parse(text, type.endsWith("yaml"));
+    const body = type === PROTOBUF ? parseProtobuf(bytes) : parse(text, type.endsWith("yaml"));
     checkValue(body);
     return body;
   } catch (error) {

@@ -6,6 +6,7 @@ import { BUILT_IN } from "../state/served.ts";
 import type { State } from "../state/state.ts";
 import { aggregated, apiGroup, groupsOf, openApi, resourceList, versionInfo } from "./discovery.ts";
 import type { Target } from "./objects.ts";
+import { openApiV2 } from "./openapi_v2.ts";
 import { type Incoming, negotiate } from "./request.ts";
 import { json, plainText, refused } from "./respond.ts";
 
@@ -48,6 +49,7 @@ function document(state: State, request: Incoming, segments: string[]): Response
   if (path === "version") return json(200, versionInfo());
   if (/^(healthz|livez|readyz)$/.test(path)) return plainText(200, "ok");
   if (path === "api" || path === "apis") return rootDocument(state, request, path === "api");
+  if (path === "openapi/v2") return openApiV2(request);
   if (path === "openapi/v3") {
     const paths = apiVersions.map(baseOf)
       .map((base) => [base, { serverRelativeURL: `/openapi/v3/${base}` }]);

@@ -1,7 +1,7 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { join } from "node:path";
 import { kubectlPath } from "../../../scripts/control_plane/programs.ts";
-import { createFakeCluster } from "../../../src/fake/mod.ts";
+import { createFakeCluster, serveFake } from "../../../src/fake/mod.ts";
 import { eventually, HOLD } from "../../support/context.ts";
 import { rawClient } from "../../support/raw.ts";
 
@@ -22,10 +22,7 @@ Deno.test("kubectl on the fake, served over loopback", async (t) => {
     ],
   });
   const send = rawClient(fake);
-  const server = Deno.serve(
-    { hostname: "127.0.0.1", port: 0, onListen() {} },
-    (request) => fake.fetch(request, { signal: null }),
-  );
+  const server = await serveFake(fake);
   const home = await Deno.makeTempDir();
   const env = { HOME: home, KUBECONFIG: join(home, "config"), KUBERNETES_SERVICE_HOST: "" };
   await Deno.writeTextFile(env.KUBECONFIG, "");
@@ -33,7 +30,7 @@ Deno.test("kubectl on the fake, served over loopback", async (t) => {
 
   async function kubectl(line, manifest) {
     if (manifest) await Deno.writeTextFile(join(home, "it.json"), JSON.stringify(manifest));
-    const args = [`--server=http://127.0.0.1:${server.addr.port}`, ...line.split(" ")];
+    const args = [`--server=${server.server}`, ...line.split(" ")];
     const { stdout, stderr } = await new Deno.Command(program, {
       args,
       env,
@@ -56,9 +53,13 @@ Deno.test("kubectl on the fake, served over loopback", async (t) => {
 
   try {
     await t.step("get", async () => {
-      assertMatch(await kubectl("get cm"), /^NAME +AGE\nchild .*\nheld .*\nowner .*\n$/);
+      assertMatch(await kubectl("get cm"), /^NAME +DATA +AGE\nchild .*\nheld .*\nowner .*\n$/);
       assertEquals(await kubectl("get cm/owner -o jsonpath={.metadata.uid}"), "owner");
       assertStringIncludes(await kubectl("get cm/none"), 'configmaps "none" not found');
+    });
+
+    await t.step("explain", async () => {
+      assertMatch(await kubectl("explain deploy.spec"), /replicas\t<integer>/);
     });
 
     await t.step("apply --server-side, and its conflicts", async () => {
@@ -93,7 +94,7 @@ Deno.test("kubectl on the fake, served over loopback", async (t) => {
       assertEquals(await kubectl("get cm -o name"), "configmap/new\n");
     });
   } finally {
-    await server.shutdown();
+    await server.close();
     await Deno.remove(home, { recursive: true });
   }
 });

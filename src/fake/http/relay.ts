@@ -1,0 +1,85 @@
+// Carries a request from a socket to the cluster's `fetch`, and its answer back.
+import { badRequest, notModelled, Refusal } from "../refusals.ts";
+import { MAX_BODY_BYTES, tooLarge } from "./request.ts";
+import { refused } from "./respond.ts";
+
+/** What is used of Node's IncomingMessage. */
+interface Asked extends AsyncIterable<Uint8Array> {
+  method?: string;
+  url?: string;
+  headers: Record<string, string | string[] | undefined>;
+}
+
+/** What is used of Node's ServerResponse. */
+interface Reply {
+  writeHead(status: number, headers: Record<string, string>): unknown;
+  flushHeaders(): void;
+  write(chunk: Uint8Array): boolean;
+  end(): unknown;
+  destroy(): unknown;
+  once(event: "close" | "drain", listener: () => void): unknown;
+}
+
+type Send = (url: string, init: RequestInit) => Promise<Response>;
+
+const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
+
+/** A web page can reach loopback too: under a name of its own, or with its own origin. */
+function checkCaller({ host = "", origin }: Asked["headers"]): void {
+  const isLocalPage = !origin || LOOPBACK.test(String(origin).replace(/^https?:\/\//, ""));
+  if (LOOPBACK.test(String(host)) && isLocalPage) return;
+  const message = "The fake cluster answers only requests whose Host and Origin are loopback";
+  throw new Refusal(403, "Forbidden", message);
+}
+
+/** The excess of a body is read and dropped, since its sender may not listen before it is sent. */
+async function readBody(asked: Asked): Promise<Blob | undefined> {
+  const chunks: BlobPart[] = [];
+  let size = 0;
+  for await (const chunk of asked) {
+    if ((size += chunk.length) <= MAX_BODY_BYTES) chunks.push(new Uint8Array(chunk));
+  }
+  if (size > MAX_BODY_BYTES) throw tooLarge();
+  return size ? new Blob(chunks) : undefined;
+}
+
+/** The arguments for `fetch`, or a refusal of what it could not take. */
+async function translate(asked: Asked): Promise<[string, RequestInit]> {
+  const { method = "GET", url: path = "", headers: given } = asked;
+  checkCaller(given);
+  const body = await readBody(asked);
+  const url = `http://${given.host}${path}`;
+  if (!path.startsWith("/") || !URL.canParse(url)) throw badRequest("the URL is malformed");
+  if (/^(TRACE|TRACK|CONNECT)$/.test(method)) throw notModelled(`the method ${method}`);
+  const headers = Object.entries(given).map(([name, value]) => [name, String(value)]);
+  return [url, { method, headers, body: /^(GET|HEAD)$/.test(method) ? undefined : body }];
+}
+
+async function pass({ status, headers, body }: Response, reply: Reply): Promise<void> {
+  const record: Record<string, string> = {};
+  headers.forEach((value, name) => record[name] = value);
+  reply.writeHead(status, record);
+  // A watch may have no event for a long time, and its client waits for the headers.
+  if (!headers.has("content-length")) reply.flushHeaders();
+  for (const reader = body?.getReader(); reader;) {
+    const { value } = await reader.read();
+    if (!value) break;
+    if (!reply.write(value)) await new Promise<void>((resolve) => reply.once("drain", resolve));
+  }
+  reply.end();
+}
+
+/** Answers one request. It never rejects: where `send` does, the connection is broken. */
+export async function relay(asked: Asked, reply: Reply, send: Send): Promise<void> {
+  const left = new AbortController();
+  reply.once("close", () => left.abort());
+  try {
+    const response = await translate(asked).then(
+      ([url, init]) => send(url, { ...init, signal: left.signal }),
+      (error) => error instanceof Refusal ? refused(error) : Promise.reject(error),
+    );
+    await pass(response, reply);
+  } catch {
+    reply.destroy();
+  }
+}

@@ -1,0 +1,3 @@
+// What the fake borrows to listen on a port. It loads nothing of the client.
+
+export { builtin } from "./builtin.ts";

@@ -1,0 +1,55 @@
+// What other programs send and expect, on the served fake and on a real server.
+import { assertEquals } from "@std/assert";
+import { join } from "node:path";
+import { startControlPlane } from "../../../scripts/control_plane/mod.ts";
+import { kubectlPath } from "../../../scripts/control_plane/programs.ts";
+import { COMMANDS, FILES } from "./outside/commands.ts";
+import { compareEncodings, compareTables } from "./outside/encodings.ts";
+import { runnerOf, withServedFake } from "./outside/programs.ts";
+
+/** The commands that work only on a real server. docs/fake-server.md names them. */
+const UNSUPPORTED = [
+  "create token robot",
+  "debug single --image=busybox --profile=general",
+];
+
+async function outcomesOn(where) {
+  const kubectl = runnerOf(await kubectlPath(), where);
+  for (const [name, content] of Object.entries(FILES)) {
+    await Deno.writeTextFile(join(where.dir, name), JSON.stringify(content));
+  }
+  const outcomes = [];
+  for (const command of COMMANDS) {
+    let last;
+    for (const line of command.replace(/^! /, "").split(" | ")) {
+      last = await kubectl(line, last?.stdout);
+    }
+    outcomes.push(last);
+  }
+  return outcomes;
+}
+
+Deno.test("the fake beside a real server, for programs in other languages", async (t) => {
+  const plane = await startControlPlane({ controllers: ["deployment"] });
+  try {
+    await t.step("protobuf is read as the JSON of the same object", () => compareEncodings(plane));
+
+    await t.step("everyday kubectl commands end with the same status", async () => {
+      const [real, fake] = await Promise.all([
+        outcomesOn(plane),
+        withServedFake({ workloads: true }, outcomesOn),
+      ]);
+      const misjudged = COMMANDS.filter((it, i) => it.startsWith("!") !== !!real[i].code);
+      const differing = COMMANDS.filter((_, i) => real[i].code !== fake[i].code);
+      const report = (lines, outcomes) =>
+        lines.map((it) => `${it}: ${outcomes[COMMANDS.indexOf(it)].stderr}`).join("\n");
+      assertEquals(misjudged, [], report(misjudged, real));
+      assertEquals(differing, UNSUPPORTED, report(differing, fake));
+      console.log(`${COMMANDS.length - differing.length} of ${COMMANDS.length} commands`);
+    });
+
+    await t.step("tables have the same columns and cells", () => compareTables(plane));
+  } finally {
+    await plane.stop();
+  }
+});
