@@ -11,20 +11,21 @@ const VERSION = Deno.env.get("KUBEFETCH_SERVER") || undefined;
 /** These entries must work on any `Client`. On the fake, their suites get one written by hand. */
 const ON_ANY_CLIENT = /\/conformance\/(discovery|deletion|manifests|pods|runtime)\//;
 
-async function startCluster({ real, controllers = false, flags }) {
+async function startCluster({ real, controllers = false, flags, fake: more }) {
   if (real || VERSION) {
     const plane = await startControlPlane({ version: VERSION, controllers, flags });
     const { server, token, fetch, version, stop } = plane;
     return { options: { server, token, fetch }, version, plane, stop };
   }
   const { createFakeCluster } = await import("../../src/fake/mod.ts");
-  const fake = createFakeCluster({ controllers: !!controllers, validate: true });
+  const fake = createFakeCluster({ controllers: !!controllers, validate: true, ...more });
   return { options: { server: fake.server, fetch: fake.fetch }, version: "1.34.3", fake };
 }
 
 /**
  * Runs cases, `{ "what a user relies on": async (context) => {} }`, on one cluster of their own.
- * With `real: true` that is always a real one. The context is that of `caseContext`, with `plane`
+ * With `real: true` that is always a real one. `fake` has more options for the fake.
+ * The context is that of `caseContext`, with `plane`
  * on a real cluster and `fake` on the fake.
  */
 export function clusterSuite(title, settings, cases) {
