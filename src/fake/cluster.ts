@@ -1,6 +1,7 @@
 import { BOOLEAN, check, checkOptions, FUNCTION, LIST, refuse, type Rule } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
+import type { FakeAdmission } from "./admission.ts";
 import { Clock, isTime, readTime } from "./clock.ts";
 import { budgetController } from "./controllers/budgets.ts";
 import { type Controller, settle } from "./controllers/controller.ts";
@@ -40,6 +41,11 @@ export interface FakeClusterOptions {
    */
   workloads?: boolean | FakeWorkloads;
   /**
+   * Called before each create, update or delete that a client asks for. It refuses the write by
+   * throwing, or changes `request.object`, and may be async.
+   */
+  admit?(request: FakeAdmission): unknown;
+  /**
    * Where the cluster's clock starts. The default is the present second. A function such as
    * `() => Date.now()` is a clock to follow: what falls due then happens without `advance`.
    */
@@ -52,7 +58,7 @@ export interface FakeCluster {
   readonly server: string;
   /** Takes what the global `fetch` takes, and answers for any host. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
-  /** Every request so far, the oldest first. A test may empty the list. */
+  /** The requests so far, oldest first. At 100,000 the older half goes. A test may empty the list. */
   readonly requests: FakeRequest[];
   /** Moves the clock, which otherwise stands still. What falls due is done when it returns. */
   readonly advance: (ms: number) => void;
@@ -65,6 +71,7 @@ const RULES: Record<string, Rule> = {
   resources: LIST,
   controllers: BOOLEAN,
   validate: BOOLEAN,
+  admit: FUNCTION,
   workloads: ["true, false or { run }", (it) => typeof it === "boolean" || isRecord(it)],
   now: [
     "a Date or milliseconds since 1970, or a function that gives those milliseconds",
@@ -134,7 +141,7 @@ export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster
 
   const clock = new Clock(state, { controllers, catchUp, source, steps: !!(source || workloads) });
   clock.arm();
-  const front = new Front(state, clock, catchUp);
+  const front = new Front(state, clock, catchUp, options.admit);
   return {
     server: "https://fake.invalid",
     fetch: (input, init) => front.fetch(input, init),

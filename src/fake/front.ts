@@ -1,3 +1,5 @@
+import { onAbort } from "../base/time.ts";
+import { admissionOf, type Admit, Undecided } from "./admission.ts";
 import type { Clock } from "./clock.ts";
 import {
   brokenConnection,
@@ -14,6 +16,10 @@ import { route } from "./http/route.ts";
 import { type FakeRequest, recordOf } from "./log.ts";
 import { Refusal } from "./refusals.ts";
 import type { OpenWatch, State } from "./state/state.ts";
+import type { Call } from "./verbs/call.ts";
+
+/** When the log is this long, its older half is dropped. */
+const MAX_REQUESTS = 100_000;
 
 /** Stands between `fetch` and the server: it keeps the log, and makes chosen requests fail. */
 export class Front {
@@ -21,11 +27,13 @@ export class Front {
   readonly #state: State;
   readonly #settle: () => void;
   readonly #clock: Clock;
+  readonly #admit: Admit | undefined;
   readonly #watchRequests = new WeakMap<OpenWatch, FakeRequest>();
   #failures: Pending[] = [];
 
   /** `settle` runs the controllers. */
-  constructor(state: State, clock: Clock, settle: () => void) {
+  constructor(state: State, clock: Clock, settle: () => void, admit?: Admit) {
+    this.#admit = admit;
     this.#clock = clock;
     this.#state = state;
     this.#settle = settle;
@@ -46,15 +54,16 @@ export class Front {
   async fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
     const request = await receive(input, init);
     const record = recordOf(request);
+    if (this.requests.length >= MAX_REQUESTS) this.requests.splice(0, MAX_REQUESTS / 2);
     this.requests.push(record);
     const failure = this.#failures.find((it) => hits(it, record));
     if (failure) failure.times--;
     if (failure?.cut) {
-      if (failure.cut === "after") await this.#serve(request, record).body?.cancel();
+      if (failure.cut === "after") await (await this.#answer(request, record)).body?.cancel();
       throw brokenConnection();
     }
     let response: Response;
-    if (!failure) response = this.#serve(request, record);
+    if (!failure) response = await this.#answer(request, record);
     else if (failure.expired && record.watch) {
       response = json(200, { type: "ERROR", object: refusalOf(failure).status });
     } else response = refused(refusalOf(failure));
@@ -62,14 +71,31 @@ export class Front {
     return response;
   }
 
-  #serve(request: Incoming, record: FakeRequest): Response {
+  /** Serves a request, and again after each verdict that it had to wait for. */
+  async #answer(request: Incoming, record: FakeRequest): Promise<Response> {
+    const admit = this.#admit && admissionOf(this.#admit);
+    for (const { signal } = request;;) {
+      try {
+        return this.#serve(request, record, admit);
+      } catch (error) {
+        if (!(error instanceof Undecided)) throw error;
+        await new Promise<void>((resolve) => {
+          const forget = onAbort(signal, resolve);
+          error.decide().then(forget).then(resolve);
+        });
+        signal?.throwIfAborted();
+      }
+    }
+  }
+
+  #serve(request: Incoming, record: FakeRequest, admit: Call["admit"]): Response {
     const state = this.#state;
     const warnings: string[] = [];
     this.#clock.follow();
     try {
       const target = route(state, request);
       if (target instanceof Response) return target;
-      const call = { ...target, state, warnings, manager: "" };
+      const call = { ...target, state, warnings, admit, manager: "" };
       return serveObjects(call, request, (watch) => this.#watchRequests.set(watch, record));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

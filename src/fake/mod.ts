@@ -12,6 +12,7 @@
  * @module
  */
 
+export type { FakeAdmission } from "./admission.ts";
 export { createFakeCluster, type FakeCluster, type FakeClusterOptions } from "./cluster.ts";
 export type { FakeFailure } from "./failures.ts";
 export type { FakePodFate, FakeWorkloads } from "./fate.ts";

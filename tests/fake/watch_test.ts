@@ -55,7 +55,6 @@ Deno.test("old versions expire, and a slow reader of an open watch loses nothing
   const early = await open(since);
   await send("DELETE", MAPS);
   assertEquals(await summary(await open(since)), ["ERROR 410"]);
-  assertEquals(await summary(await open("&resourceVersion=999999")), ["ERROR 504"]);
   const exact = `resourceVersionMatch=Exact&resourceVersion=${metadata.resourceVersion}`;
   assertEquals((await send("GET", `/api/v1/configmaps?${exact}`)).status, 410);
   const last = await send("GET", `${MAPS}?continue=${encodeURIComponent(metadata.continue)}`);
@@ -83,4 +82,19 @@ Deno.test("a watch leaves no timer: not when it is aborted, cancelled or just le
     assertEquals([(await reads[1]).done, (await reads[2]).done], [true, false]);
   });
   assertEquals(left, 0);
+});
+
+Deno.test("a watch from a version that is yet to come is silent until then", async () => {
+  const { fake, open, send } = start();
+  const version = Number((await send("GET", MAPS)).body.metadata.resourceVersion);
+  const from = (ahead) =>
+    open(`&timeoutSeconds=9&allowWatchBookmarks=true&resourceVersion=${version + ahead}`);
+  const [near, far] = [await from(1), await from(999)];
+  for (const name of ["a", "b"]) await send("POST", MAPS, configMap(name));
+  fake.advance(9000);
+  assertEquals([await summary(near), far.status, await summary(far)], [
+    ["ADDED b", "BOOKMARK"],
+    200,
+    [],
+  ]);
 });

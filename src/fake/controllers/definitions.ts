@@ -54,6 +54,8 @@ export function establisher(state: State): Controller {
 
 /** Deletes the objects of a deleted CRD, and lets it go when they have. */
 export function crdCleaner(state: State): Controller {
+  /** The CRDs, as they were stored, whose objects have all been told to go. */
+  const swept = new WeakSet<Loose>();
   const queue = new Set<string>();
   return {
     observe({ served, after }) {
@@ -66,10 +68,14 @@ export function crdCleaner(state: State): Controller {
       if (!queue.delete(name)) return false;
       const crd = state.store.get(CRDS, undefined, name);
       if (!crd || !awaits(crd, CRD_CLEANUP)) return true;
-      const objects = state.store.all(name);
-      const [anyVersion] = kindsOfCrd(crd);
-      for (const object of objects) deleteObject(state, hold(state, object, anyVersion), {});
-      if (!objects.length) dropFinalizer(state, hold(state, crd), CRD_CLEANUP);
+      if (!state.store.has(name)) dropFinalizer(state, hold(state, crd), CRD_CLEANUP);
+      else if (!swept.has(crd)) {
+        swept.add(crd);
+        const [anyVersion] = kindsOfCrd(crd);
+        for (const object of state.store.all(name)) {
+          deleteObject(state, hold(state, object, anyVersion), {});
+        }
+      }
       return true;
     },
   };

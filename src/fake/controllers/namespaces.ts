@@ -34,18 +34,35 @@ const ALL_WELL = [
   ],
 ];
 
-function tally(names: string[], words: string): string {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+/** What a sweep has left in a namespace. It is kept up to date, so that no change needs another. */
+interface Remains {
+  /** The sweep stopped at the pods, and counted nothing else. */
+  onlyPods: boolean;
+  kinds: Map<string, number>;
+  finalizers: Map<string, number>;
+}
+
+function count(remains: Remains, { served, object }: Held, by: number): void {
+  if (remains.onlyPods && served.store !== "pods") return;
+  const add = (counts: Map<string, number>, name: string): void => {
+    counts.set(name, (counts.get(name) ?? 0) + by);
+    if (!counts.get(name)) counts.delete(name);
+  };
+  add(remains.kinds, served.store.includes(".") ? served.store : `${served.store}.`);
+  for (const name of object.metadata.finalizers ?? []) add(remains.finalizers, name);
+}
+
+function tally(counts: Map<string, number>, words: string): string {
   return [...counts].map(([name, n]) => `${name} ${words} ${n} resource instances`).sort().join(
     ", ",
   );
 }
 
 /** By a condition's type, the reason and message that say what keeps the namespace. */
-function obstacles(left: Held[], unreachable: string[]): Record<string, string[] | false> {
-  const kinds = left.map(({ served }) => `${served.plural}.${served.group}`);
-  const finalizers = left.flatMap(({ object }) => object.metadata.finalizers ?? []);
+function obstacles(
+  { onlyPods, kinds, finalizers }: Remains,
+  unreachable: string[],
+): Record<string, string[] | false> {
   const stale = unreachable.map((it) => `${it}: stale GroupVersion discovery: ${it}`);
   return {
     NamespaceDeletionDiscoveryFailure: stale.length > 0 && [
@@ -53,9 +70,10 @@ function obstacles(left: Held[], unreachable: string[]): Record<string, string[]
       `Discovery failed for some groups, ${stale.length} failing: unable to retrieve the ` +
       `complete list of server APIs: ${stale.join(", ")}`,
     ],
-    NamespaceContentRemaining: kinds.length > 0 &&
+    // While it waits for pods, the real controller counts nothing as remaining.
+    NamespaceContentRemaining: !onlyPods && kinds.size > 0 &&
       ["SomeResourcesRemain", `Some resources are remaining: ${tally(kinds, "has")}`],
-    NamespaceFinalizersRemaining: finalizers.length > 0 && [
+    NamespaceFinalizersRemaining: !onlyPods && finalizers.size > 0 && [
       "SomeFinalizersRemain",
       `Some content in the namespace has finalizers remaining: ${tally(finalizers, "in")}`,
     ],
@@ -63,7 +81,7 @@ function obstacles(left: Held[], unreachable: string[]): Record<string, string[]
 }
 
 /** Deletes what a namespace holds, pods first, and gives what is still there. */
-function empty(state: State, namespace: string): Held[] {
+function empty(state: State, namespace: string): Remains {
   const kinds = new Map(state.registry.all().map((served) => [served.store, served]));
   const sweep = (store: string): Held[] => {
     const contents = (): Held[] =>
@@ -72,15 +90,15 @@ function empty(state: State, namespace: string): Held[] {
     return contents();
   };
   const pods = sweep("pods");
-  return pods.length ? pods : [...kinds.keys()].flatMap(sweep);
+  const remains: Remains = { onlyPods: pods.length > 0, kinds: new Map(), finalizers: new Map() };
+  for (const held of pods.length ? pods : [...kinds.keys()].flatMap(sweep)) count(remains, held, 1);
+  return remains;
 }
 
-function finalize(state: State, name: string): void {
+function finalize(state: State, name: string, left: Remains): void {
   const read = (): Held => hold(state, state.store.get("namespaces", undefined, name)!);
-  const left = empty(state, name);
   const unreachable = state.delegatedVersions();
-  // While it waits for pods, the real controller counts nothing as remaining.
-  const found = obstacles(left[0]?.served.store === "pods" ? [] : left, unreachable);
+  const found = obstacles(left, unreachable);
   let held = read();
   const conditions = ALL_WELL.reduce((conditions, [type, ...well]) => {
     const [reason, message] = found[type] || well;
@@ -93,7 +111,7 @@ function finalize(state: State, name: string): void {
     { ...held.object, status: { ...held.object.status, conditions } },
     "status",
   );
-  if (left.length || unreachable.length) return;
+  if (left.kinds.size || unreachable.length) return;
   held = read();
   const others = held.object.spec.finalizers.filter((it: string) => it !== "kubernetes");
   const spec = { finalizers: others.length ? others : undefined };
@@ -104,17 +122,32 @@ function finalize(state: State, name: string): void {
 export function namespaceController(state: State): Controller {
   const terminating = new Set<string>();
   const queue = new Set<string>();
+  const swept = new Map<string, Remains>();
+  function work(name: string): void {
+    if (!terminating.has(name)) return;
+    let left = swept.get(name);
+    if (!left?.kinds.size) {
+      swept.delete(name);
+      swept.set(name, left = empty(state, name));
+    }
+    finalize(state, name, left);
+  }
   return {
     observe({ served, before, after }) {
       const { name, namespace } = (after ?? before)!.metadata;
       if (served.store === "namespaces") {
         const due = after?.metadata.deletionTimestamp &&
           after.spec.finalizers?.includes("kubernetes");
-        if (!due) terminating.delete(name);
+        if (!due) [terminating, swept].forEach((it) => it.delete(name));
         else if (!terminating.has(name)) [terminating, queue].forEach((set) => set.add(name));
       } else if (served.kind === "APIService") terminating.forEach((it) => queue.add(it));
-      else if (terminating.has(namespace)) queue.add(namespace);
+      else if (terminating.has(namespace)) {
+        queue.add(namespace);
+        const left = swept.get(namespace);
+        if (left && before) count(left, { served, object: before }, -1);
+        if (left && after) count(left, { served, object: after }, 1);
+      }
     },
-    work: () => drain(queue, (name) => terminating.has(name) && finalize(state, name)),
+    work: () => drain(queue, work),
   };
 }

@@ -11,6 +11,8 @@ export interface StreamSettings {
 }
 
 const EVENTS_PER_CHUNK = 100;
+/** Clients take a watch that ends sooner than this for a failure. */
+const MIN_LIFE_MS = 1000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
@@ -20,7 +22,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export class EventStream {
   readonly body: ReadableStream<Uint8Array>;
   readonly #settings: StreamSettings;
-  readonly #deadline: number;
+  #deadline: number;
+  #firstRead: number | undefined;
   #controller!: ReadableStreamDefaultController<Uint8Array>;
   #events: unknown[] = [];
   #sent = 0;
@@ -44,6 +47,17 @@ export class EventStream {
     if (this.#ended) return;
     this.#events.push(event);
     this.#wake?.();
+  }
+
+  /**
+   * Its time is up on the cluster's clock. One that a client has only just begun to read goes on
+   * for the rest of a real second. Says whether it has ended.
+   */
+  expire(): boolean {
+    this.#deadline = Math.min(this.#deadline, (this.#firstRead ?? -Infinity) + MIN_LIFE_MS);
+    if (performance.now() >= this.#deadline) this.#settings.onTimeUp();
+    else this.#wake?.();
+    return this.#ended;
   }
 
   /** Ends the stream once the events so far are read. */
@@ -79,8 +93,9 @@ export class EventStream {
   }
 
   async #pull(): Promise<void> {
+    this.#firstRead ??= performance.now();
     if (!this.#ended && performance.now() >= this.#deadline) this.#settings.onTimeUp();
-    if (!this.#ended && !this.#events.length) await this.#nextEvent();
+    while (!this.#ended && !this.#events.length) await this.#nextEvent();
     if (this.#done) return;
     const events = this.#events.slice(this.#sent, this.#sent += EVENTS_PER_CHUNK);
     if (this.#sent >= this.#events.length) [this.#events, this.#sent] = [[], 0];

@@ -10,7 +10,7 @@ import {
   requiredField,
   unsupportedField,
 } from "../refusals.ts";
-import { metadataOnly } from "../rules/convert.ts";
+import { convert, metadataOnly } from "../rules/convert.ts";
 import type { OpenWatch } from "../state/state.ts";
 import { tableEvents, tableOf } from "../tables/table.ts";
 import { bind } from "../verbs/bind.ts";
@@ -118,6 +118,7 @@ function onObject(call: Call, request: Incoming): Outcome {
     case "DELETE": {
       const options = readDeleteOptions(request.url.searchParams, bodyOf(request));
       call.warnings.push(...deleteWarnings(served, options));
+      call.admit?.({ ...call, dryRun: !!options.dryRun?.length }, undefined, existing(call));
       return remove(call, options);
     }
   }
@@ -136,6 +137,9 @@ function onCollection(call: Call, request: Incoming, partial: boolean): Outcome 
   const page = pageOf(call, query);
   const options = readDeleteOptions(query, bodyOf(request));
   const body = listOf(served, page, partial);
+  for (const item of page.items) {
+    call.admit?.({ ...call, dryRun: !!options.dryRun?.length }, undefined, convert(item, served));
+  }
   for (const { metadata } of page.items) remove({ ...call, name: metadata.name }, options);
   return { code: 200, body };
 }

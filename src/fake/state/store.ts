@@ -32,6 +32,11 @@ export class Store {
     return this.#objects.get(store)?.get(namespace ?? "")?.get(name);
   }
 
+  /** Whether a kind has any object. */
+  has(store: string): boolean {
+    return !!this.#objects.get(store)?.size;
+  }
+
   /** A kind's objects in one namespace or in all, in the order of their creation. */
   all(store: string, namespace?: string): Loose[] {
     const namespaces = this.#objects.get(store);

@@ -24,6 +24,8 @@ export interface Call {
   fieldValidation?: string;
   /** The object is one that the cluster starts with, so no warning reaches anybody. */
   seeding?: boolean;
+  /** Puts a client's write to the test. It throws, or gives the object if that was changed. */
+  admit?(call: Call, object: Loose | undefined, old?: Loose): Loose | undefined;
   /** Sent as `Warning` headers. */
   warnings: string[];
 }

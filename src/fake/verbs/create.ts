@@ -54,13 +54,15 @@ export function initialize(call: Call, draft: Loose): Loose {
 }
 
 /** Stores a new object whose `managedFields` are already right. */
-export function insert(call: Call, draft: Loose): Outcome {
+export function insert(call: Call, sent: Loose): Outcome {
   const { state, served, dryRun } = call;
   if (served.custom && state.store.get(CRDS, undefined, served.store)?.metadata.deletionTimestamp) {
     const why = "create not allowed while custom resource definition is terminating";
     throw forbidden(served, call.name, why);
   }
-  admitCreate(call, draft.metadata.name ?? draft.metadata.generateName ?? "");
+  admitCreate(call, sent.metadata.name ?? sent.metadata.generateName ?? "");
+  const changed = call.admit?.(call, sent);
+  const draft = changed ? withoutStatus(call, changed) : sent;
   const object = initialize(
     call,
     withMeta(draft, {

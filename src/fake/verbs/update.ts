@@ -56,8 +56,10 @@ export function checkUid(call: Call, uid?: string): void {
 }
 
 /** Stores `draft` in place of `old`, or removes the object if its last finalizer has gone. */
-export function commit(call: Call, old: Loose, draft: Loose): Outcome {
+export function commit(call: Call, old: Loose, given: Loose): Outcome {
   const { state, served, name, subresource, dryRun } = call;
+  const changed = call.admit?.(call, given, old);
+  const draft = changed ? confine(call, old, changed) : given;
   const [was, sent] = [old.metadata, draft.metadata];
   if (served.needsVersion && !Number(sent.resourceVersion)) {
     const cause = invalidField("metadata.resourceVersion", 0, "must be specified for an update");

@@ -26,8 +26,8 @@ export function watch(
     const why = "a watch takes sendInitialEvents and NotOlderThan only together";
     throw invalidOptions("ListOptions", forbiddenField("resourceVersionMatch", why));
   }
-  const opened = state.now;
-  let lastBookmark = opened;
+  let endsAt = state.now + lifeMs;
+  let lastBookmark = state.now;
 
   const send = (type: string, object: Loose): void => {
     try {
@@ -38,13 +38,16 @@ export function watch(
   };
   const bookmark = (annotations?: Loose): void => {
     const metadata = { resourceVersion: String(store.version), annotations };
-    if (bookmarks) send("BOOKMARK", { kind: served.kind, apiVersion: served.apiVersion, metadata });
+    if (bookmarks && store.version >= from) {
+      send("BOOKMARK", { kind: served.kind, apiVersion: served.apiVersion, metadata });
+    }
   };
   const sees = (object?: Loose): object is Loose =>
     !!object && (!namespace || object.metadata.namespace === namespace) &&
     selects?.(object) !== false;
   const onChange = ({ served: { store: kind }, version, before, after }: Change): void => {
-    if (kind !== served.store) return;
+    // A watch from a version that is yet to come is silent until then.
+    if (kind !== served.store || version <= from) return;
     if (sees(after)) send(sees(before) ? "MODIFIED" : "ADDED", after);
     else if (sees(before)) send("DELETED", withMeta(before, { resourceVersion: String(version) }));
   };
@@ -63,10 +66,13 @@ export function watch(
   });
   const open: OpenWatch = {
     served,
-    due: () => Math.min(opened + lifeMs, bookmarks ? lastBookmark + BOOKMARK_EVERY_MS : Infinity),
+    due: () => Math.min(endsAt, bookmarks ? lastBookmark + BOOKMARK_EVERY_MS : Infinity),
     tick() {
-      if (state.now - opened >= lifeMs) timeUp();
-      else if (state.now - lastBookmark >= BOOKMARK_EVERY_MS) {
+      if (state.now >= endsAt) {
+        endsAt = Infinity;
+        if (stream.expire()) return;
+      }
+      if (state.now - lastBookmark >= BOOKMARK_EVERY_MS) {
         lastBookmark = state.now;
         bookmark();
       }
@@ -80,7 +86,7 @@ export function watch(
   store.listeners.add(onChange);
   state.watches.add(open);
 
-  if (from > store.version) open.end(tooNew(from, store.version).status);
+  if (initialEvents && from > store.version) open.end(tooNew(from, store.version).status);
   else if (initialEvents ?? !from) {
     for (const object of store.snapshot(served.store, namespace, store.version, selects)) {
       send("ADDED", object);

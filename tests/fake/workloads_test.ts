@@ -1,0 +1,212 @@
+// What only a kubelet or a clock can show. The controllers are held to real ones in conformance/fake.
+import { assertEquals, assertRejects, assertThrows } from "@std/assert";
+import { UsageError } from "../../mod.ts";
+import { createFakeCluster } from "../../src/fake/mod.ts";
+import { Deployment, Job, Node, Pod, ServiceAccount, StatefulSet } from "../../src/kinds/mod.ts";
+import { createController } from "../../src/runtime/mod.ts";
+import { virtualClock } from "../support/clock.ts";
+import { configMap, MAPS, start } from "./helpers.ts";
+
+const labels = { app: "web" };
+const spec = { containers: [{ name: "main", image: "web" }] };
+const template = { metadata: { labels }, spec };
+const web = (more) => ({
+  metadata: { name: "web" },
+  spec: { selector: { matchLabels: labels }, template, ...more },
+});
+const job = (restartPolicy, more) => ({
+  metadata: { name: "web" },
+  spec: { template: { spec: { ...spec, restartPolicy } }, ...more },
+});
+const POD = { metadata: { name: "web" }, spec };
+
+function running(fate, more) {
+  const cluster = start({ validate: true, now: 0, workloads: { run: () => fate }, ...more });
+  const status = async (kind) => (await cluster.kube.api(kind).get("web")).status;
+  return { ...cluster, status, pods: cluster.kube.api(Pod) };
+}
+
+Deno.test("without the option nothing runs", async () => {
+  const { kube } = start();
+  await kube.api(Deployment).create(web());
+  for (const kind of [Pod, Node, ServiceAccount]) {
+    assertEquals((await kube.api(kind).list()).items, []);
+  }
+});
+
+Deno.test("one advance covers delays that follow each other", async () => {
+  const { fake, kube, status } = running({ readyAfterMs: 5000 });
+  await kube.api(StatefulSet).create(web({ replicas: 3, minReadySeconds: 2 }));
+  const after = async (ms) => {
+    fake.advance(ms);
+    const { replicas, readyReplicas = 0, availableReplicas } = await status(StatefulSet);
+    return [replicas, readyReplicas, availableReplicas];
+  };
+  assertEquals([await after(4999), await after(15_001), await after(1000)], [[1, 0, 0], [3, 3, 2], [
+    3,
+    3,
+    3,
+  ]]);
+});
+
+Deno.test("a pod that exits is in a crash loop, with ever longer pauses", async () => {
+  const { fake, pods, status } = running({ exitCode: 3 });
+  await pods.create(POD);
+  for (const [ms, restarts] of [[9999, 0], [1, 1], [20_000, 2], [280_000, 5], [86_400_000, 293]]) {
+    fake.advance(ms);
+    const [{ state, lastState, restartCount }] = (await status(Pod)).containerStatuses;
+    assertEquals([state.waiting.reason, lastState.terminated.exitCode, restartCount], [
+      "CrashLoopBackOff",
+      3,
+      restarts,
+    ]);
+  }
+});
+
+Deno.test("a Job retries after a pause, fails at its limit, and goes after its time to live", async () => {
+  for (const [restartPolicy, failed] of [["Never", 3], ["OnFailure", 1]]) {
+    const { fake, kube, status, pods } = running({ exitCode: 1 });
+    await kube.api(Job).create(
+      job(restartPolicy, { backoffLimit: 2, ttlSecondsAfterFinished: 60 }),
+    );
+    fake.advance(29_999);
+    assertEquals((await status(Job)).conditions, undefined);
+    fake.advance(1);
+    const end = await status(Job);
+    assertEquals([end.failed, end.conditions[1].reason], [failed, "BackoffLimitExceeded"]);
+    fake.advance(60_000);
+    assertEquals([await kube.api(Job).find("web"), (await pods.list()).items], [undefined, []]);
+  }
+});
+
+Deno.test("a Job's deadline runs only once it is resumed", async () => {
+  const { fake, kube, status, pods } = running({ exitAfterMs: Infinity });
+  await kube.api(Job).create(job("Never", { suspend: true, activeDeadlineSeconds: 5 }));
+  fake.advance(60_000);
+  assertEquals((await pods.list()).items, []);
+  await kube.api(Job).patch("web", { spec: { suspend: false } });
+  assertEquals((await status(Job)).active, 1);
+  fake.advance(5000);
+  assertEquals((await status(Job)).conditions.map((it) => it.reason), [
+    "JobResumed",
+    "DeadlineExceeded",
+    "DeadlineExceeded",
+  ]);
+});
+
+Deno.test("Recreate waits for a slow pod, which gets no more than its grace period", async () => {
+  const { fake, kube, pods } = running({ stopAfterMs: Infinity });
+  await kube.api(Deployment).create(web({ strategy: { type: "Recreate" } }));
+  await kube.api(Deployment).patch("web", {
+    spec: { template: { metadata: { labels: { v: "2" } } } },
+  });
+  const versions = async () => (await pods.list()).items.map(({ metadata }) => metadata.labels.v);
+  fake.advance(29_000);
+  assertEquals(await versions(), [undefined]);
+  fake.advance(1000);
+  assertEquals(await versions(), ["2"]);
+});
+
+Deno.test("a pod waits for a node that will take it", async () => {
+  const { kube, pods, status } = running();
+  await kube.api(Node).patch("fake-node", { spec: { unschedulable: true } });
+  await pods.create(POD);
+  assertEquals((await status(Pod)).conditions[0].reason, "Unschedulable");
+  await kube.api(Node).create({ metadata: { name: "spare" } });
+  assertEquals([(await pods.get("web")).spec.nodeName, (await status(Pod)).phase], [
+    "spare",
+    "Running",
+  ]);
+});
+
+Deno.test("a pod's log is what its fate says", async () => {
+  const { kube, pods } = running({ log: "one\ntwo\n" });
+  await pods.create(POD);
+  const read = async (query) =>
+    (await kube.request(`/api/v1/namespaces/default/pods/web/log?${query}`)).text();
+  assertEquals([await read(""), await read("tailLines=1"), await read("limitBytes=2")], [
+    "one\ntwo\n",
+    "two\n",
+    "on",
+  ]);
+  await assertRejects(() => read("container=other"), Error, "not valid");
+  await assertRejects(() => read("previous=true"), Error, "not found");
+});
+
+Deno.test("a ReplicaSet whose pods are refused says why, and tries again", async () => {
+  const { fake, kube, send, status } = running();
+  await kube.api(Deployment).create(
+    web({ template: { ...template, spec: { ...spec, priorityClassName: "high" } } }),
+  );
+  const failure = async () =>
+    (await status(Deployment)).conditions.find((it) => it.type === "ReplicaFailure");
+  assertEquals((await failure()).reason, "FailedCreate");
+  await send("POST", "/apis/scheduling.k8s.io/v1/priorityclasses", {
+    metadata: { name: "high" },
+    value: 1,
+  });
+  fake.advance(1000);
+  assertEquals([await failure(), (await status(Deployment)).readyReplicas], [undefined, 1]);
+});
+
+Deno.test("sketched workloads are left alone, and bad options are refused", () => {
+  const kinds = ["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"].map((
+    kind,
+  ) => ["apps/v1", kind]);
+  const objects = [...kinds, ["batch/v1", "Job"], ["v1", "Pod"]].map(([apiVersion, kind]) => ({
+    apiVersion,
+    kind,
+    metadata: { name: "a" },
+  }));
+  createFakeCluster({ workloads: true, objects });
+  for (
+    const [options, words] of [
+      [{ workloads: true, controllers: false }, "controllers: false"],
+      [{ workloads: { run: () => ({ readyAfter: 1 }) } }, "readyAfter"],
+      [{ workloads: { run: () => Promise.resolve() } }, "async"],
+      [{ now: () => new Date() }, "now()"],
+    ]
+  ) assertThrows(() => createFakeCluster({ objects, ...options }), UsageError, words);
+});
+
+Deno.test("with now as a function, a wait ends with nobody calling advance", async () => {
+  using clock = virtualClock();
+  const { kube } = running({ readyAfterMs: 90_000 }, { now: () => Date.now() });
+  const began = Date.now();
+  await kube.api(Deployment).create(web());
+  await clock.finish(
+    kube.api(Deployment).waitUntil("web", (it) => it?.status.readyReplicas === 1, {
+      timeoutMs: 200_000,
+    }),
+  );
+  assertEquals(Date.now() - began, 90_000);
+});
+
+Deno.test("an advance just after a controller starts is no failure of its watch", async () => {
+  using clock = virtualClock();
+  const { fake, maps } = start();
+  const [errors, seen] = [[], []];
+  const controller = createController(maps, {
+    reconcile: ({ metadata }) => void seen.push(metadata.name),
+    onError: (error) => errors.push(error),
+  });
+  await clock.advance();
+  fake.advance(61_000);
+  await maps.create(configMap("a"));
+  await clock.advance();
+  assertEquals(seen, ["a"]);
+  await clock.advance(1000);
+  assertEquals([errors, fake.requests.filter((it) => it.watch).length], [[], 2]);
+  await controller.stop();
+});
+
+Deno.test("the log of requests drops its older half at 100,000", async () => {
+  const { fake, send } = start();
+  for (let index = 0; index < 100_000; index++) fake.requests.push({ path: index });
+  await send("GET", MAPS);
+  assertEquals([fake.requests.length, fake.requests[0].path, fake.requests.at(-1).path], [
+    50_001,
+    50_000,
+    MAPS,
+  ]);
+});
