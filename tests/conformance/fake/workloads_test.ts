@@ -121,7 +121,7 @@ const CASES = {
     );
   },
 
-  async "a Deployment rolls out, rolls back, and numbers its revisions"({ api }) {
+  async "a Deployment rolls out, rolls back, and numbers its revisions"({ api, minor }) {
     const deployments = api(Deployment);
     await deployments.create(workload("v1", { replicas: 2, revisionHistoryLimit: 1 }));
     await statusBecomes(deployments, "web", rolledOut(1, 2));
@@ -130,6 +130,8 @@ const CASES = {
     await setImage(deployments, "v1");
     await statusBecomes(deployments, "web", rolledOut(3, 2));
     await setsBecome(api, ["v1: revision 3, was 1, 2 pods", "v2: revision 2, was -, 0 pods"]);
+    // Older versions drop the set that was made first, and not the lowest revision.
+    if (minor < 26) return;
     await setImage(deployments, "v3");
     await setsBecome(api, ["v1: revision 3, was 1, 0 pods", "v3: revision 4, was -, 2 pods"]);
     assertEquals((await deployments.get("web")).metadata.annotations, {
