@@ -30,6 +30,7 @@ const library = {
   // Loaded only when asked for, since most programs need none of it.
   faultCalls: () => import("../transport/fault_calls.ts"),
   faultLoads: () => import("../live/client/fault_loads.ts"),
+  fake: () => import("../../src/fake/mod.ts"),
   sleep,
 };
 const [source, arg] = process.argv.slice(-2);

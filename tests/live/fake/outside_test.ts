@@ -3,6 +3,9 @@ import { assertEquals } from "@std/assert";
 import { join } from "node:path";
 import { startControlPlane } from "../../../scripts/control_plane/mod.ts";
 import { kubectlPath } from "../../../scripts/control_plane/programs.ts";
+import { createFakeCluster } from "../../../src/fake/mod.ts";
+import { rawClient } from "../../support/raw.ts";
+import { pod } from "./fidelity/objects.ts";
 import { COMMANDS, FILES } from "./outside/commands.ts";
 import { compareEncodings, compareTables } from "./outside/encodings.ts";
 import { runnerOf, withServedFake } from "./outside/programs.ts";
@@ -29,6 +32,32 @@ async function outcomesOn(where) {
   return outcomes;
 }
 
+async function bindingsOn(cluster) {
+  const send = rawClient(cluster);
+  const pods = "/api/v1/namespaces/default/pods";
+  const gated = pod({}, { schedulingGates: [{ name: "example.com/gate" }] });
+  await send("POST", pods, { ...pod(), metadata: { name: "free" } });
+  await send("POST", pods, { ...gated, metadata: { name: "gated" } });
+  const answers = [];
+  for (
+    const [name, metadata, node, query = ""] of [
+      ["none", {}, "a"],
+      ["gated", {}, "a"],
+      ["free", { name: "other" }, "a"],
+      ["free", { uid: "other" }, "a"],
+      ["free", {}, "a", "?dryRun=All"],
+      ["free", { annotations: { by: "test" } }, "b"],
+      ["free", {}, "c"],
+    ]
+  ) {
+    const binding = { metadata: { name, ...metadata }, target: { name: node } };
+    answers.push((await send("POST", `${pods}/${name}/binding${query}`, binding)).status);
+  }
+  const { metadata, spec, status } = (await send("GET", `${pods}/free`)).body;
+  const conditions = status.conditions.map((it) => [it.type, it.status]);
+  return [answers, metadata.annotations, spec.nodeName, conditions];
+}
+
 Deno.test("the fake beside a real server, for programs in other languages", async (t) => {
   const plane = await startControlPlane({ controllers: ["deployment"] });
   try {
@@ -46,6 +75,10 @@ Deno.test("the fake beside a real server, for programs in other languages", asyn
       assertEquals(misjudged, [], report(misjudged, real));
       assertEquals(differing, UNSUPPORTED, report(differing, fake));
       console.log(`${COMMANDS.length - differing.length} of ${COMMANDS.length} commands`);
+    });
+
+    await t.step("a pod is bound once, and only as itself", async () => {
+      assertEquals(await bindingsOn(createFakeCluster()), await bindingsOn(plane));
     });
 
     await t.step("tables have the same columns and cells", () => compareTables(plane));
