@@ -17,6 +17,11 @@ export const FILES = {
   "wrong.json": gizmo("large"),
 };
 
+/** A rollback needs revisions, which a real controller writes in its own time. */
+const revision = (number) =>
+  "wait deployment/web --timeout=120s " +
+  `--for=jsonpath={.metadata.annotations.deployment\\.kubernetes\\.io/revision}=${number}`;
+
 export const COMMANDS = `
 version
 cluster-info
@@ -26,6 +31,8 @@ auth can-i create pods
 auth can-i --list
 auth whoami
 explain pods.spec.containers
+apply -f crd.json
+wait --for=condition=Established crd/gizmos.example.com --timeout=60s
 create namespace shop
 create configmap settings --from-literal=a=1
 ! create configmap settings --from-literal=a=1
@@ -71,7 +78,9 @@ label pod single tier=front
 ! label pod single tier=back
 annotate deployment web note=hello
 scale deployment web --replicas=3
+${revision(1)}
 set image deployment/web nginx=nginx:1.28
+${revision(2)}
 set env deployment/web MODE=test
 set resources deployment/web --limits=cpu=200m
 rollout history deployment/web
@@ -91,8 +100,6 @@ get configmaps -o yaml | apply -f -
 replace -f map.json
 ! apply -f typo.json
 ! apply -f invalid.json
-apply -f crd.json
-wait --for=condition=Established crd/gizmos.example.com --timeout=60s
 apply -f gizmo.json
 ! apply -f wrong.json
 get gizmos

@@ -7,7 +7,7 @@ import { createFakeCluster } from "../../../../src/fake/mod.ts";
 import { BUILT_IN } from "../../../../src/fake/state/served.ts";
 import { OTHER_COLUMNS } from "../../../../src/fake/tables/others.ts";
 import { WORKLOAD_COLUMNS } from "../../../../src/fake/tables/workloads.ts";
-import { eventually } from "../../../support/context.ts";
+import { eventually, sleep } from "../../../support/context.ts";
 import { rawClient } from "../../../support/raw.ts";
 import { core, crd, object, pod, string } from "../fidelity/objects.ts";
 import { collectionOf, comparable } from "../fidelity/run.ts";
@@ -58,26 +58,33 @@ const AWKWARD = [
 const named = (it, i) => ({ ...it, metadata: { name: `case-${i}`, ...it.metadata } });
 const VARIED = Object.values(VALID).filter((it) => !Array.isArray(it) && servedOf(it)).map(named);
 
+async function dryRuns(plane, objects, encoding) {
+  const answers = [];
+  for (const given of objects) {
+    const response = await plane.fetch(`${plane.server}${collectionOf(given)}?dryRun=All`, {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${plane.token}`,
+        "content-type": "application/json",
+        accept: `application/${encoding}`,
+      },
+      body: stringifyJson(given),
+    });
+    answers.push(new Uint8Array(await response.arrayBuffer()));
+    assertEquals(response.status, 201, new TextDecoder().decode(answers.at(-1)));
+  }
+  return answers;
+}
+
 /** Has a real server answer a dry run of each object in both encodings. */
 export async function compareEncodings(plane) {
   const objects = [...SAMPLES, ...VARIED, ...AWKWARD.map(named)];
-  for (const given of objects) {
-    const [json, protobuf] = await Promise.all(
-      ["json", "vnd.kubernetes.protobuf"].map(async (it) => {
-        const response = await plane.fetch(`${plane.server}${collectionOf(given)}?dryRun=All`, {
-          method: "POST",
-          headers: {
-            authorization: `Bearer ${plane.token}`,
-            "content-type": "application/json",
-            accept: `application/${it}`,
-          },
-          body: stringifyJson(given),
-        });
-        const bytes = new Uint8Array(await response.arrayBuffer());
-        assertEquals(response.status, 201, new TextDecoder().decode(bytes));
-        return bytes;
-      }),
-    );
+  const asJson = await dryRuns(plane, objects, "json");
+  // A time that the comparison should leave out then differs in every run, and not once in a while.
+  await sleep(1000);
+  const asProtobuf = await dryRuns(plane, objects, "vnd.kubernetes.protobuf");
+  for (const [i, given] of objects.entries()) {
+    const [json, protobuf] = [asJson[i], asProtobuf[i]];
     const [read, expected] = [parseProtobuf(protobuf), parseJson(new TextDecoder().decode(json))]
       .map((value) => {
         const found = { unknown: [], mistyped: [] };
