@@ -9,7 +9,7 @@ export async function fakeCommand({ files, port }: Serving, around: Surroundings
   const { createFakeCluster, serveFake } = await import("../fake/mod.ts");
   const fake = createFakeCluster({ objects, validate: true, workloads: true });
   const fetch: typeof fake.fetch = (input, init) => {
-    // Nobody can read this log, and it would grow for as long as the command runs.
+    // Nobody can read this log, and it would hold on to the body of each request.
     fake.requests.length = 0;
     return fake.fetch(input, init);
   };
