@@ -9,6 +9,9 @@ export const isTime = (ms: unknown): boolean =>
 const TIME: Rule = ["milliseconds since 1970", isTime];
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** The `advance` of each cluster that follows a `now` function, and so needs nobody to move it. */
+export const selfMoving: WeakSet<object> = new WeakSet();
+
 /** Asks a `now` function for the time. */
 export function readTime(now: () => number): number {
   const time = now();

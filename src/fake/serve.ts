@@ -1,5 +1,6 @@
 import { check, checkOptions, refuse, type Rule } from "../base/check.ts";
 import { builtin } from "../transport/internal.ts";
+import { selfMoving } from "./clock.ts";
 import type { FakeCluster } from "./cluster.ts";
 import { relay } from "./http/relay.ts";
 
@@ -56,7 +57,7 @@ function followRealTime(fake: FakeCluster): void {
   const now = Math.floor(performance.now());
   const elapsed = now - (lastMoved.get(fake) ?? now);
   lastMoved.set(fake, now);
-  if (elapsed > 0) fake.advance(elapsed);
+  if (elapsed > 0 && !selfMoving.has(fake.advance)) fake.advance(elapsed);
 }
 
 /**

@@ -1,10 +1,21 @@
 // What only a kubelet or a clock can show. The controllers are held to real ones in conformance/fake.
 import { assertEquals, assertRejects, assertThrows } from "@std/assert";
 import { UsageError } from "../../mod.ts";
-import { createFakeCluster } from "../../src/fake/mod.ts";
-import { Deployment, Job, Node, Pod, ServiceAccount, StatefulSet } from "../../src/kinds/mod.ts";
+import { createFakeCluster, serveFake } from "../../src/fake/mod.ts";
+import {
+  DaemonSet,
+  Deployment,
+  Job,
+  Node,
+  PersistentVolumeClaim,
+  Pod,
+  ServiceAccount,
+  StatefulSet,
+} from "../../src/kinds/mod.ts";
+import { applyAll } from "../../src/manifests/mod.ts";
 import { createController } from "../../src/runtime/mod.ts";
 import { virtualClock } from "../support/clock.ts";
+import { sleep } from "../support/context.ts";
 import { configMap, MAPS, start } from "./helpers.ts";
 
 const labels = { app: "web" };
@@ -209,4 +220,89 @@ Deno.test("the log of requests drops its older half at 100,000", async () => {
     50_000,
     MAPS,
   ]);
+});
+
+Deno.test("a workload that could never keep a pod gets none", async () => {
+  const ending = web({ template: { ...template, spec: { ...spec, restartPolicy: "Never" } } });
+  const selector = { matchExpressions: [{ key: "pod-template-hash", operator: "DoesNotExist" }] };
+  const objects = [
+    ...["ReplicaSet", "StatefulSet", "DaemonSet"].map((kind) => ({ kind, ...ending })),
+    { kind: "Deployment", ...web({ selector }) },
+  ].map((it) => ({ apiVersion: "apps/v1", ...it }));
+  assertEquals((await start({ workloads: true, objects }).kube.api(Pod).list()).items, []);
+});
+
+Deno.test("claims go with their pods and their StatefulSet, where it asks for that", async () => {
+  const { kube } = running();
+  const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  await kube.api(StatefulSet).create(web({
+    replicas: 2,
+    podManagementPolicy: "Parallel",
+    volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claim }],
+    persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete", whenScaled: "Delete" },
+  }));
+  const claims = async () =>
+    (await kube.api(PersistentVolumeClaim).list()).items.map((it) => it.metadata.name);
+  await kube.api(StatefulSet).patch("web", { spec: { replicas: 1 } });
+  assertEquals(await claims(), ["data-web-0"]);
+  await kube.api(StatefulSet).delete("web");
+  assertEquals(await claims(), []);
+});
+
+Deno.test("OnDelete replaces only a deleted pod, and a surge keeps the old one until the new is ready", async () => {
+  const surge = { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
+  for (
+    const [kind, updateStrategy, during] of [[StatefulSet, { type: "OnDelete" }, ["1"]], [
+      DaemonSet,
+      { type: "OnDelete" },
+      ["1"],
+    ], [DaemonSet, surge, ["1", "2"]]]
+  ) {
+    const { fake, kube, pods } = running({ readyAfterMs: 1000 });
+    const versions = async () =>
+      (await pods.list()).items.map(({ metadata }) => metadata.labels.v ?? "1").sort();
+    await kube.api(kind).create(web({ updateStrategy }));
+    fake.advance(1000);
+    await kube.api(kind).patch("web", { spec: { template: { metadata: { labels: { v: "2" } } } } });
+    assertEquals(await versions(), during);
+    if (updateStrategy === surge) fake.advance(1000);
+    else await pods.delete((await pods.list()).items[0]);
+    assertEquals(await versions(), ["2"]);
+  }
+});
+
+Deno.test("a served cluster that follows a clock of its own is not moved twice", async () => {
+  const { fake, maps } = start({ now: () => 999 });
+  const served = await serveFake(fake);
+  try {
+    await sleep(20);
+    await (await fetch(`${served.server}/version`)).text();
+    assertEquals(
+      (await maps.create(configMap("a"))).metadata.creationTimestamp,
+      "1970-01-01T00:00:00Z",
+    );
+  } finally {
+    await served.close();
+  }
+});
+
+Deno.test("a Job with no time to live can still be waited for", async () => {
+  const { fake, kube } = running();
+  const manifest = {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    ...job("Never", { ttlSecondsAfterFinished: 0 }),
+  };
+  const [{ status }] = await applyAll(kube, [manifest], { fieldManager: "test", wait: true });
+  fake.advance(2000);
+  assertEquals([status.succeeded, await kube.api(Job).find("web")], [1, undefined]);
+});
+
+Deno.test("the Node and the ServiceAccount are stored as a write would leave them", async () => {
+  const { kube } = running();
+  for (const [kind, name] of [[Node, "fake-node"], [ServiceAccount, "default"]]) {
+    const object = await kube.api(kind).get(name);
+    const copy = await kube.api(kind).create({ ...object, metadata: { name: "copy" } });
+    assertEquals({ ...copy, metadata: object.metadata }, object);
+  }
 });

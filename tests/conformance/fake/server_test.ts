@@ -24,6 +24,11 @@ clusterSuite("the API server", { controllers: false }, {
     assertEquals(await maps.get("a"), created);
   },
 
+  async "a watch from a version that is yet to come stays silent"(context) {
+    const future = { metadata: { resourceVersion: "99999999" } };
+    assertEquals(await eventsAfter(context, future), []);
+  },
+
   async "a second delete keeps the first deletionTimestamp"({ api, fake }) {
     const maps = api(ConfigMap);
     await maps.create({ metadata: { name: "a", finalizers: [HOLD] } });

@@ -1,15 +1,35 @@
 import type { FakeWorkloads } from "../../fate.ts";
 import type { State } from "../../state/state.ts";
-import { timestamp } from "../../values.ts";
+import { type Loose, timestamp, withMeta } from "../../values.ts";
 import { type Controller, drain } from "../controller.ts";
 import { daemonSets } from "./daemon_sets.ts";
 import { deployments } from "./deployments.ts";
 import { jobs } from "./jobs.ts";
+import { isDeleted } from "./owned.ts";
 import { pods } from "./pods.ts";
 import { reconciler } from "./reconciler.ts";
 import { replicaSets } from "./replica_sets.ts";
 import { statefulSets } from "./stateful_sets.ts";
-import { make } from "./writes.ts";
+
+const NODE_INFO = [
+  "machineID",
+  "systemUUID",
+  "bootID",
+  "kernelVersion",
+  "osImage",
+  "containerRuntimeVersion",
+  "kubeletVersion",
+  "kubeProxyVersion",
+  "operatingSystem",
+  "architecture",
+];
+
+/** Stores an object of the core group as it is. Checks would be most of the cost of a first start. */
+function plant(state: State, plural: string, object: Loose): void {
+  const served = state.registry.get("v1", plural)!;
+  const given = { uid: state.newUid(), creationTimestamp: timestamp(state.now) };
+  state.store.put(served, withMeta({ kind: served.kind, apiVersion: "v1", ...object }, given));
+}
 
 /** Keeps a ServiceAccount named `default` in each namespace. */
 function defaultAccounts(state: State): Controller {
@@ -21,19 +41,18 @@ function defaultAccounts(state: State): Controller {
     },
     work: () =>
       drain(queue, (namespace) => {
-        if (state.store.get("serviceaccounts", namespace, "default")) return;
-        make(state, {
-          apiVersion: "v1",
-          kind: "ServiceAccount",
-          metadata: { name: "default", namespace },
-        });
+        const home = state.store.get("namespaces", undefined, namespace);
+        if (
+          !home || isDeleted(home) || state.store.get("serviceaccounts", namespace, "default")
+        ) return;
+        plant(state, "serviceaccounts", { metadata: { name: "default", namespace } });
       }),
   };
 }
 
 /** Gives a cluster that has no Node a ready one. */
 export function ensureNode(state: State): void {
-  if (state.store.all("nodes").length) return;
+  if (state.store.has("nodes")) return;
   const name = "fake-node";
   const labels = {
     "kubernetes.io/hostname": name,
@@ -48,12 +67,12 @@ export function ensureNode(state: State): void {
     lastHeartbeatTime: time,
     lastTransitionTime: time,
   };
-  make(state, {
-    apiVersion: "v1",
-    kind: "Node",
-    metadata: { name, labels },
-    status: { conditions: [ready] },
-  });
+  const status = {
+    conditions: [ready],
+    daemonEndpoints: { kubeletEndpoint: { Port: 0 } },
+    nodeInfo: Object.fromEntries(NODE_INFO.map((key) => [key, ""])),
+  };
+  plant(state, "nodes", { metadata: { name, labels }, spec: {}, status });
 }
 
 /** The controllers that run workloads. Each comes before those that read what it writes. */

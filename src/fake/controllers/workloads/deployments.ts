@@ -1,3 +1,4 @@
+import { hasLabels, requirementsOf } from "../../rules/label_selector.ts";
 import type { State } from "../../state/state.ts";
 import { equal, type Loose, withMeta } from "../../values.ts";
 import { deadlineOf, deploymentStatus, isComplete, type Sets } from "./deployment_status.ts";
@@ -55,6 +56,8 @@ function makeSet(state: State, deployment: Loose, sets: Sets): void {
   }
   const hash = hashOf(spec.template, collisions);
   const template = withHash(spec.template, hash);
+  // A set that the Deployment does not select would be made again and again.
+  if (!hasLabels(template, requirementsOf(spec.selector))) return;
   const selector = {
     ...spec.selector,
     matchLabels: { ...spec.selector.matchLabels, [HASH]: hash },

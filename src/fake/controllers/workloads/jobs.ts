@@ -16,6 +16,8 @@ import { discard, make, saveStatus } from "./writes.ts";
 
 const INDEX = "batch.kubernetes.io/job-completion-index";
 const [FIRST_BACKOFF_MS, MAX_BACKOFF_MS] = [10_000, 600_000];
+/** A Job that ended and went within the request that made it could never be waited for. */
+const MIN_TTL_SECONDS = 2;
 
 /** What a Job's pods have come to. It outlasts the pods. */
 interface Tally {
@@ -187,8 +189,8 @@ export function jobs(state: State): Duty {
     sync(job) {
       const end = conditionOf(job, "Complete", "Failed");
       if (end) {
-        const expiry = Date.parse(end.lastTransitionTime) +
-          (job.spec.ttlSecondsAfterFinished ?? Infinity) * 1000;
+        const seconds = Math.max(job.spec.ttlSecondsAfterFinished ?? Infinity, MIN_TTL_SECONDS);
+        const expiry = Date.parse(end.lastTransitionTime) + seconds * 1000;
         return expiry <= state.now ? discard(state, job) : expiry;
       }
       const isOurs =

@@ -14,7 +14,9 @@ export const hasEnded = ({ status }: Loose): boolean => /^(Succeeded|Failed)$/.t
 export const isActive = (pod: Loose): boolean => !isDeleted(pod) && !hasEnded(pod);
 
 /** Whether a workload selects its own pods. One that is only sketched may not, and is left alone. */
-export function isRunnable({ spec }: Loose): boolean {
+export function isRunnable({ kind, spec }: Loose): boolean {
+  // Pods that end would be replaced for ever.
+  if (kind !== "Job" && spec?.template?.spec?.restartPolicy !== "Always") return false;
   const terms = requirementsOf(spec?.selector ?? {});
   return terms.length > 0 && !!spec.template?.spec?.containers?.length &&
     hasLabels({ metadata: spec.template.metadata ?? {} }, terms);
