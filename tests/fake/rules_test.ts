@@ -173,3 +173,9 @@ Deno.test("the checks cope with an object that lacks any one of its fields", asy
     }
   }
 });
+
+Deno.test("a quantity of a million digits is refused, not worked out", () => {
+  const spec = { hard: { cpu: "1" + "0".repeat(1e6) } };
+  const objects = [{ apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "a" }, spec }];
+  assertThrows(() => start({ objects }), UsageError, "must be of type quantity");
+});

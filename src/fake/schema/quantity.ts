@@ -4,6 +4,8 @@ const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?([KMGTPE]i|[numkMGTPE]|[eE][
 const BINARY = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /** From 10^-9, in steps of a thousand. */
 const DECIMAL = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+/** Exact arithmetic on a million digits would hold the cluster up for minutes. */
+const MAX_LENGTH = 1000;
 const ONE = 10n ** 9n;
 const MILLI = 10n ** 6n;
 const MAX_BINARY = (2n ** 63n - 1n) * ONE;
@@ -58,7 +60,8 @@ function format({ negative, nanos, format }: Parsed): string {
 
 export function isQuantity(value: unknown): boolean {
   const isScalar = ["string", "number", "bigint"].includes(typeof value);
-  return isScalar && QUANTITY.test(String(value).trim());
+  const text = isScalar ? String(value).trim() : "";
+  return text.length <= MAX_LENGTH && QUANTITY.test(text);
 }
 
 /** A quantity's canonical text. A list of resources keeps no less than a thousandth: `toMilli`. */
