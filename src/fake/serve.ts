@@ -62,7 +62,8 @@ function followRealTime(fake: FakeCluster): void {
 
 /**
  * Serves a fake cluster over HTTP on 127.0.0.1, for kubectl, Helm or a client in any language.
- * Until `close()`, the cluster's clock follows real time. It needs Node, Deno or Bun.
+ * Until `close()`, the cluster's clock follows real time, unless it has a `now` function to follow.
+ * It needs Node, Deno or Bun.
  *
  * @example
  * ```ts
