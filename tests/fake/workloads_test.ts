@@ -306,3 +306,24 @@ Deno.test("the Node and the ServiceAccount are stored as a write would leave the
     assertEquals({ ...copy, metadata: object.metadata }, object);
   }
 });
+
+Deno.test("a workload whose selector shuns a label that its pods get makes none", async () => {
+  const indexed = { manualSelector: true, completionMode: "Indexed", completions: 1 };
+  for (
+    const [kind, key, more] of [
+      [Deployment, "pod-template-hash"],
+      [DaemonSet, "pod-template-generation"],
+      [StatefulSet, "apps.kubernetes.io/pod-index"],
+      [Job, "batch.kubernetes.io/job-completion-index", indexed],
+    ]
+  ) {
+    const selector = { matchLabels: labels, matchExpressions: [{ key, operator: "DoesNotExist" }] };
+    const objects = [{
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      ...web({ selector, ...more }),
+    }];
+    const { kube } = start({ workloads: true, objects });
+    assertEquals((await kube.api(Pod).list()).items, []);
+  }
+});

@@ -8,6 +8,7 @@ import {
   hasEnded,
   isDeleted,
   isRunnable,
+  makeOwned,
   nextAvailable,
   podOf,
   portion,
@@ -15,7 +16,7 @@ import {
 import { fits, repels, selectsNode } from "./placement.ts";
 import type { Duty } from "./reconciler.ts";
 import { recordRevision, REVISION_LABEL } from "./revisions.ts";
-import { discard, make, saveStatus } from "./writes.ts";
+import { discard, saveStatus } from "./writes.ts";
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -48,7 +49,7 @@ function makePod(state: State, set: Loose, node: string, hash: string): void {
     ...pod.spec.affinity?.nodeAffinity,
     [REQUIRED]: { nodeSelectorTerms: [{ matchFields }] },
   };
-  make(state, {
+  makeOwned(state, set, {
     ...pod,
     spec: { ...tolerant(pod.spec), affinity: { ...pod.spec.affinity, nodeAffinity } },
   });

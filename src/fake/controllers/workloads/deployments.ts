@@ -1,13 +1,12 @@
-import { hasLabels, requirementsOf } from "../../rules/label_selector.ts";
 import type { State } from "../../state/state.ts";
 import { equal, type Loose, withMeta } from "../../values.ts";
 import { deadlineOf, deploymentStatus, isComplete, type Sets } from "./deployment_status.ts";
-import { claim, hasEnded, isDeleted, isRunnable, referenceTo } from "./owned.ts";
+import { claim, hasEnded, isDeleted, isRunnable, makeOwned, referenceTo } from "./owned.ts";
 import { controllerRef, type Duty } from "./reconciler.ts";
 import { REPLICA_SETS } from "./replica_sets.ts";
 import { hashOf } from "./revisions.ts";
 import { limitsOf, pausedStep, rollingStep, sum, wantedOf } from "./rollout.ts";
-import { discard, make, save, saveStatus } from "./writes.ts";
+import { discard, save, saveStatus } from "./writes.ts";
 
 const HASH = "pod-template-hash";
 const PREFIX = "deployment.kubernetes.io/";
@@ -56,8 +55,6 @@ function makeSet(state: State, deployment: Loose, sets: Sets): void {
   }
   const hash = hashOf(spec.template, collisions);
   const template = withHash(spec.template, hash);
-  // A set that the Deployment does not select would be made again and again.
-  if (!hasLabels(template, requirementsOf(spec.selector))) return;
   const selector = {
     ...spec.selector,
     matchLabels: { ...spec.selector.matchLabels, [HASH]: hash },
@@ -75,7 +72,7 @@ function makeSet(state: State, deployment: Loose, sets: Sets): void {
     spec: { minReadySeconds: spec.minReadySeconds, selector, template },
   };
   const room = spec.replicas + limitsOf(deployment).surge - sum(sets.all, wantedOf);
-  make(state, sized(deployment, set, Math.max(Math.min(room, spec.replicas), 0)));
+  makeOwned(state, deployment, sized(deployment, set, Math.max(Math.min(room, spec.replicas), 0)));
 }
 
 function hasPods({ store }: State, { metadata }: Loose): boolean {

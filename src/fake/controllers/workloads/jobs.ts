@@ -8,11 +8,12 @@ import {
   isDeleted,
   isRunnable,
   leastUsefulFirst,
+  makeOwned,
   MAX_PODS,
   podOf,
 } from "./owned.ts";
 import type { Duty } from "./reconciler.ts";
-import { discard, make, saveStatus } from "./writes.ts";
+import { discard, saveStatus } from "./writes.ts";
 
 const INDEX = "batch.kubernetes.io/job-completion-index";
 const [FIRST_BACKOFF_MS, MAX_BACKOFF_MS] = [10_000, 600_000];
@@ -123,7 +124,8 @@ function scale(state: State, job: Loose, tally: Tally, active: Loose[]): void {
   const taken = new Set([...tally.indexes, ...active.map(indexOf)]);
   for (let running = active.length, index = 0; running < wanted; running++, index++) {
     while (taken.has(index)) index++;
-    if (make(state, isIndexed(job) ? indexedPod(job, String(index)) : podOf(job, template))) return;
+    const pod = isIndexed(job) ? indexedPod(job, String(index)) : podOf(job, template);
+    if (makeOwned(state, job, pod)) return;
   }
 }
 

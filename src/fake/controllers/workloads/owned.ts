@@ -1,10 +1,11 @@
 // What every workload does with the objects that it controls.
+import type { Refusal } from "../../refusals.ts";
 import { hasLabels, requirementsOf } from "../../rules/label_selector.ts";
 import type { State } from "../../state/state.ts";
 import { type Loose, withMeta } from "../../values.ts";
 import { isReady } from "../../verbs/evict.ts";
 import { controllerRef } from "./reconciler.ts";
-import { save } from "./writes.ts";
+import { make, save } from "./writes.ts";
 
 /** A workload gets no more pods than this, so that a slip in a test cannot fill the memory. */
 export const MAX_PODS = 5000;
@@ -20,6 +21,11 @@ export function isRunnable({ kind, spec }: Loose): boolean {
   const terms = requirementsOf(spec?.selector ?? {});
   return terms.length > 0 && !!spec.template?.spec?.containers?.length &&
     hasLabels({ metadata: spec.template.metadata ?? {} }, terms);
+}
+
+/** Makes an object, unless its owner would not select it, and so would make it again and again. */
+export function makeOwned(state: State, owner: Loose, object: Loose): Refusal | undefined {
+  return hasLabels(object, requirementsOf(owner.spec.selector)) ? make(state, object) : undefined;
 }
 
 export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Loose): Loose {

@@ -7,6 +7,7 @@ import {
   hasEnded,
   isDeleted,
   isRunnable,
+  makeOwned,
   MAX_PODS,
   nextAvailable,
   podOf,
@@ -60,7 +61,7 @@ function makePod(state: State, set: Loose, ordinal: number, revision: Loose): vo
     ),
   ];
   const identity = { hostname: name, subdomain: spec.serviceName, volumes };
-  make(state, { ...withMeta(pod, { name }), spec: { ...pod.spec, ...identity } });
+  makeOwned(state, set, { ...withMeta(pod, { name }), spec: { ...pod.spec, ...identity } });
 }
 
 function retire(state: State, { metadata, spec }: Loose, pod: Loose): void {
