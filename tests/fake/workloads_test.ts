@@ -9,6 +9,7 @@ import {
   Node,
   PersistentVolumeClaim,
   Pod,
+  Service,
   ServiceAccount,
   StatefulSet,
 } from "../../src/kinds/mod.ts";
@@ -326,4 +327,27 @@ Deno.test("a workload whose selector shuns a label that its pods get makes none"
     const { kube } = start({ workloads: true, objects });
     assertEquals((await kube.api(Pod).list()).items, []);
   }
+});
+
+Deno.test("a load balancer gets an address, unless it has a class or one already", async () => {
+  const services = running().kube.api(Service);
+  const addresses = async (name) => (await services.get(name)).status.loadBalancer.ingress;
+  async function created(name, more) {
+    const spec = { type: "LoadBalancer", ports: [{ port: 80 }], ...more };
+    await services.create({ metadata: { name }, spec });
+    return (await addresses(name))?.map(({ ip }) => ip);
+  }
+  assertEquals(await created("first"), ["192.0.2.1"]);
+  assertEquals(await created("second"), ["192.0.2.2"]);
+  assertEquals(await created("asking", { loadBalancerIP: "203.0.113.7" }), ["203.0.113.7"]);
+  assertEquals(await created("classed", { loadBalancerClass: "example.com/own" }), undefined);
+  assertEquals(await created("inner", { type: "ClusterIP" }), undefined);
+
+  const ingress = [{ hostname: "web.example.com" }];
+  await services.patch("first", { status: { loadBalancer: { ingress } } }, {
+    subresource: "status",
+  });
+  assertEquals(await addresses("first"), ingress);
+  await services.patch("second", { spec: { type: "NodePort" } });
+  assertEquals(await addresses("second"), undefined);
 });

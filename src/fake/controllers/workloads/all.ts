@@ -5,6 +5,7 @@ import { type Controller, drain } from "../controller.ts";
 import { daemonSets } from "./daemon_sets.ts";
 import { deployments } from "./deployments.ts";
 import { jobs } from "./jobs.ts";
+import { loadBalancers } from "./load_balancers.ts";
 import { isDeleted } from "./owned.ts";
 import { pods } from "./pods.ts";
 import { reconciler } from "./reconciler.ts";
@@ -81,6 +82,6 @@ export function workloadControllers(state: State, workloads: FakeWorkloads): Con
   const owners = [replicaSets, deployments, statefulSets, daemonSets, jobs].map((duty) =>
     duty(state)
   );
-  const duties = [pods(state, workloads), ...owners];
+  const duties = [pods(state, workloads), ...owners, loadBalancers(state)];
   return [defaultAccounts(state), ...duties.map((duty) => reconciler(state, duty))];
 }
