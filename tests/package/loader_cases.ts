@@ -39,7 +39,7 @@ export const LOADER_CASES = {
 
   async "loads every entry under Jest with jsdom"({ project }) {
     const modules = join(await npmInstall(JEST), "node_modules");
-    const file = "jsdom.test.cjs";
+    const file = "jsdom.cjs";
     await Deno.copyFile(new URL(`consumer/${file}`, import.meta.url), join(project, file));
     const config = { testEnvironment: join(modules, "jest-environment-jsdom"), testRegex: file };
     const args = [join(modules, "jest/bin/jest.js"), "--config", JSON.stringify(config)];
