@@ -3,12 +3,13 @@ import { brand, hide, KubeError } from "../../base/errors.ts";
 import { inParallel } from "../../base/pool.ts";
 import { onAbort } from "../../base/time.ts";
 import type { Client } from "../../client/mod.ts";
-import { WaitTimeoutError } from "../../wire/errors.ts";
+import type { Job } from "../../kinds/mod.ts";
+import { isNotFound, WaitTimeoutError } from "../../wire/errors.ts";
 import type { UnknownObject } from "../../wire/types.ts";
 import type { Applied } from "../apply/one.ts";
 import type { ApplyAllOptions } from "../apply/options.ts";
 import { DEFAULT_TIMEOUT_MS } from "../limits.ts";
-import { groupKindOf } from "../manifest.ts";
+import { groupKindOf, label, refOf } from "../manifest.ts";
 import { explain } from "./explain.ts";
 import { readinessOf } from "./readiness.ts";
 import { progressing, type Readiness } from "./status.ts";
@@ -53,6 +54,15 @@ function judge(object: UnknownObject, asApplied: UnknownObject, jobs: boolean): 
   return isUnfinished && readiness.state === "ready" ? progressing("it has not ended") : readiness;
 }
 
+/** The error for a Job that removes itself when it ends, and went before its end was seen. */
+function removalError(last: UnknownObject): ReadinessError | undefined {
+  const { spec } = last as Partial<Job>;
+  if (groupKindOf(last) !== "Job.batch" || spec?.ttlSecondsAfterFinished === undefined) return;
+  const message = `${label(refOf(last))} was removed before its result was seen. ` +
+    "Raise its ttlSecondsAfterFinished";
+  return new ReadinessError(message, { last });
+}
+
 /** Returns when each object has been ready, and leaves that form of it in `stored`. */
 export async function waitUntilReady(
   kube: Client,
@@ -82,7 +92,7 @@ export async function waitUntilReady(
       await api.waitUntil(one.stored!, isSettled, { timeoutMs, signal: controller.signal });
       if (isIn("failed")(one)) controller.abort();
     } catch (error) {
-      controller.abort(error);
+      controller.abort(isNotFound(error) ? removalError(one.stored!) ?? error : error);
     }
   });
   forgetSignal();
