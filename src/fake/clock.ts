@@ -12,6 +12,9 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** The `advance` of each cluster that follows a `now` function, and so needs nobody to move it. */
 export const selfMoving: WeakSet<object> = new WeakSet();
 
+/** Each cluster's state by its `advance`, which a wrapper of the cluster keeps. */
+export const states: WeakMap<object, State> = new WeakMap();
+
 /** Asks a `now` function for the time. */
 export function readTime(now: () => number): number {
   const time = now();

@@ -2,7 +2,7 @@ import { BOOLEAN, check, checkOptions, FUNCTION, LIST, refuse, type Rule } from 
 import { isRecord } from "../base/json.ts";
 import { RESOURCE, type Resource } from "../wire/resource.ts";
 import type { FakeAdmission } from "./admission.ts";
-import { Clock, isTime, readTime, selfMoving } from "./clock.ts";
+import { Clock, isTime, readTime, selfMoving, states } from "./clock.ts";
 import { budgetController } from "./controllers/budgets.ts";
 import { type Controller, settle } from "./controllers/controller.ts";
 import { crdCleaner, establisher, unusedCrdRemover } from "./controllers/definitions.ts";
@@ -142,6 +142,7 @@ export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster
   const clock = new Clock(state, { controllers, catchUp, source, steps: !!(source || workloads) });
   clock.arm();
   const advance = (ms: number): void => clock.advance(ms);
+  states.set(advance, state);
   if (source) selfMoving.add(advance);
   const front = new Front(state, clock, catchUp, options.admit);
   return {

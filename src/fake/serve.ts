@@ -1,6 +1,6 @@
 import { check, checkOptions, refuse, type Rule } from "../base/check.ts";
 import { builtin } from "../transport/internal.ts";
-import { selfMoving } from "./clock.ts";
+import { selfMoving, states } from "./clock.ts";
 import type { FakeCluster } from "./cluster.ts";
 import { relay } from "./http/relay.ts";
 
@@ -94,12 +94,15 @@ export async function serveFake(
     refuse(`serveFake: cannot listen on port ${port}: ${why}`);
   });
   lastMoved.set(fake, Math.floor(performance.now()));
+  const state = states.get(fake.advance);
+  if (state) state.servers++;
   const ticker = setInterval(() => followRealTime(fake), TICK_MS);
   const server = `http://127.0.0.1:${(listener.address() as { port: number }).port}`;
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> =>
     closed ??= new Promise((resolve) => {
       clearInterval(ticker);
+      if (state) state.servers--;
       listener.close(() => resolve());
       listener.closeAllConnections();
     });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createClient, UsageError } from "../../mod.ts";
 import { createFakeCluster, serveFake } from "../../src/fake/mod.ts";
-import { ConfigMap, Pod } from "../../src/kinds/mod.ts";
+import { ConfigMap, Namespace, Pod } from "../../src/kinds/mod.ts";
 import { connect } from "../../src/kubeconfig/mod.ts";
 import { denoRuntime, runCommand } from "../support/program.ts";
 import { rawClient } from "../support/raw.ts";
@@ -112,4 +112,24 @@ Deno.test("kubefetch fake serves its manifests, validates, and prints a kubeconf
     await child.status;
     await Deno.remove(dir, { recursive: true });
   }
+});
+
+Deno.test("only while it is served does a deleted namespace keep its objects for 5 s", async () => {
+  const objects = ["one", "two"].map((namespace) => configMap("a", { namespace }));
+  const fake = createFakeCluster({ objects, now: () => 0 });
+  const kube = createClient(fake);
+  const left = async (name) =>
+    [await kube.api(Namespace).find(name), await kube.api(ConfigMap, name).find("a")].map(Boolean);
+  const served = await serveFake(fake);
+  try {
+    await kube.api(Namespace).delete("one");
+    fake.advance(4999);
+    assertEquals(await left("one"), [true, true]);
+    fake.advance(1);
+    assertEquals(await left("one"), [false, false]);
+  } finally {
+    await served.close();
+  }
+  await kube.api(Namespace).delete("two");
+  assertEquals(await left("two"), [false, false]);
 });

@@ -9,6 +9,12 @@ import {
   writeObject,
 } from "./controller.ts";
 
+/**
+ * How long the real controller leaves a deleted namespace alone. `kubectl delete -f` relies on
+ * that: it deletes a file's Namespace first, and fails for each later object that has gone.
+ */
+const SERVED_DELAY_MS = 5000;
+
 /** The conditions of a terminating namespace, as they are when nothing is wrong. */
 const ALL_WELL = [
   [
@@ -120,6 +126,9 @@ function finalize(state: State, name: string, left: Remains): void {
 
 /** Empties a deleted namespace, says in its conditions what is left, and then lets it go. */
 export function namespaceController(state: State): Controller {
+  /** When each namespace that has yet to be emptied was deleted, oldest first. */
+  const waiting = new Map<string, number>();
+  const startOf = (deleted: number): number => deleted + (state.servers ? SERVED_DELAY_MS : 0);
   const terminating = new Set<string>();
   const queue = new Set<string>();
   const swept = new Map<string, Remains>();
@@ -138,8 +147,8 @@ export function namespaceController(state: State): Controller {
       if (served.store === "namespaces") {
         const due = after?.metadata.deletionTimestamp &&
           after.spec.finalizers?.includes("kubernetes");
-        if (!due) [terminating, swept].forEach((it) => it.delete(name));
-        else if (!terminating.has(name)) [terminating, queue].forEach((set) => set.add(name));
+        if (!due) [waiting, terminating, swept].forEach((it) => it.delete(name));
+        else if (!terminating.has(name) && !waiting.has(name)) waiting.set(name, state.now);
       } else if (served.kind === "APIService") terminating.forEach((it) => queue.add(it));
       else if (terminating.has(namespace)) {
         queue.add(namespace);
@@ -148,6 +157,14 @@ export function namespaceController(state: State): Controller {
         if (left && after) count(left, { served, object: after }, 1);
       }
     },
-    work: () => drain(queue, work),
+    due: () => startOf(waiting.values().next().value ?? Infinity),
+    work() {
+      for (const [name, deleted] of waiting) {
+        if (startOf(deleted) > state.now) break;
+        waiting.delete(name);
+        [terminating, queue].forEach((set) => set.add(name));
+      }
+      return drain(queue, work);
+    },
   };
 }

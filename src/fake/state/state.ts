@@ -36,6 +36,8 @@ export class State {
   now: number;
   /** Where the clock is going, while it stops on the way for work that falls due. */
   horizon = 0;
+  /** How many times it is being served over HTTP. */
+  servers = 0;
   /** By uid, what each pod has logged. It is unset where no workloads run. */
   logs: Map<string, string> | undefined;
   #draws = 0;
