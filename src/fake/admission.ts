@@ -78,6 +78,9 @@ async function ask(admit: Admit, call: Call, write: Write): Promise<Loose | unde
     throw denial(String(isRecord(error) ? error.message : error), 403, "Forbidden");
   }
   if (answer === false) throw brokenWebhook("admit must throw to refuse a write");
+  if (write.object && isRecord(answer) && answer.kind === kind && !equal(answer, request.object)) {
+    throw brokenWebhook("admit must assign a changed object to request.object, not return it");
+  }
   if (!write.object || equal(request.object, write.object)) return undefined;
   if (!isRecord(request.object)) throw brokenWebhook("admit must leave an object");
   return readObject(call, parseJson(stringifyJson(request.object)), brokenWebhook);

@@ -127,3 +127,18 @@ Deno.test("an admit that gives false allows nothing, and one that hangs can be a
   );
   await maps.get("a");
 });
+
+Deno.test("a changed copy that admit returns is refused, not ignored", async () => {
+  const { maps } = start({ admit: ({ object }) => ({ ...object, data: { a: "b" } }) });
+  await assertRejects(() => maps.create(configMap("a")), ApiError, "request.object");
+});
+
+Deno.test("the warnings of one answer stay within a client's limit on headers", async () => {
+  const admit = ({ warn }) => Array.from({ length: 999 }, (_, n) => warn(`${n}`.padEnd(64, ".")));
+  const { fake } = start({ admit });
+  const init = { method: "POST", body: JSON.stringify(configMap("a")) };
+  const headers = { "content-type": "application/json" };
+  const response = await fake.fetch(fake.server + MAPS, { ...init, headers });
+  assertEquals(response.headers.get("warning").split(", ").length, 64);
+  await response.body.cancel();
+});

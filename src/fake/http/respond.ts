@@ -1,12 +1,18 @@
 import { stringifyJson } from "../../base/json.ts";
 import type { Refusal } from "../refusals.ts";
 
+/** As on a real server, so that many warnings cannot pass a client's limit on headers. */
+const MAX_WARNING_CHARS = 4096;
+
 /** The headers of a JSON answer with these warnings. */
 export function jsonHeaders(warnings: string[] = []): Headers {
   const headers = new Headers({ "content-type": "application/json" });
+  let left = MAX_WARNING_CHARS;
   for (const warning of new Set(warnings)) {
-    const printable = warning.replace(/[^ -~]/g, "?").replace(/["\\]/g, "\\$&");
+    if (left <= 0) break;
+    const printable = warning.slice(0, left).replace(/[^ -~]/g, "?").replace(/["\\]/g, "\\$&");
     headers.append("warning", `299 - "${printable}"`);
+    left -= warning.length;
   }
   return headers;
 }
