@@ -6,7 +6,7 @@ import * as esbuild from "esbuild";
 // Without a lock file, Deno resolves only the packages that the running program imports.
 import "yaml";
 
-/** The most that {@link ONE_DELETE} may weigh, zod included. */
+/** The most that {@link ONE_DELETE} may weigh, zod included. The target, 22 kB, is not met. */
 export const BUDGET_BYTES = 25_000;
 
 export const ONE_DELETE = `

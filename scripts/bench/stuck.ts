@@ -95,6 +95,7 @@ async function measure(objects: number, readsWhole: boolean, runs: number): Prom
 /** The table of figures, each the median of `runs`. */
 export async function measureStuck(runs = 7): Promise<string> {
   return [
+    "Finding what is stuck:\n",
     "| Objects | Stuck | Time | `findStuck` | Lists by `iterate` | Lists by raw `fetch` |",
     `|${" --- |".repeat(6)}`,
     await measure(10_000, false, runs),
