@@ -138,7 +138,7 @@ Deno.test("control characters from the cluster do not reach the terminal", async
   assertEquals(JSON.parse(out).deleted[1].name, name);
 });
 
-Deno.test("any text is printable, keeps its meaning as JSON, and stays one shell word", () => {
+Deno.test("any text is printable, keeps its meaning as JSON, and stays one shell word", async () => {
   const unit = fc.oneof(
     fc.constantFrom(..."'\"\\ $=~\n\x1b\x85\u2028\ud800"),
     fc.string({ unit: "binary", maxLength: 1 }),
@@ -150,10 +150,10 @@ Deno.test("any text is printable, keeps its meaning as JSON, and stays one shell
     assert(/^([\w./:@,+=-]|'[^']*'|\\')+$/.test(word));
     assertEquals(word.replace(/'([^']*)'|\\(')/g, "$1$2"), text);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-Deno.test("any command line is understood, or is a UsageError", () => {
+Deno.test("any command line is understood, or is a UsageError", async () => {
   const known = "why plan types cm/a cm a -n -o json -- - --cascade=orphan --full __proto__ --=";
   const word = fc.oneof(
     { arbitrary: fc.constantFrom(...known.split(" ")), weight: 5 },
@@ -170,5 +170,5 @@ Deno.test("any command line is understood, or is a UsageError", () => {
     const named = objects?.length && objects.every(({ kind, name }) => kind && name);
     assert(parsed.command === "help" || parsed.source || named);
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
+  await fc.assert(property, { seed: 1, numRuns: 3000 });
 });

@@ -218,7 +218,7 @@ const awkward = fc.oneof(
   }),
 );
 
-Deno.test("YAML output reads back as the JSON does", () => {
+Deno.test("YAML output reads back as the JSON does", async () => {
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 4 },
@@ -231,7 +231,7 @@ Deno.test("YAML output reads back as the JSON does", () => {
     const object = { apiVersion: "v1", kind: "A", metadata: { name: "a" }, spec };
     assertEquals(parseManifests(printed(yamlLines(object))), [JSON.parse(JSON.stringify(object))]);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 Deno.test("a printed command gives a shell the very words, invisible characters too", async () => {

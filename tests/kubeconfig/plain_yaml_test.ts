@@ -35,9 +35,12 @@ function agrees(text) {
   return value !== undefined;
 }
 
-function assertAlwaysAgrees(texts) {
+async function assertAlwaysAgrees(texts) {
   let read = 0;
-  fc.assert(fc.property(texts, (text) => void (read += agrees(text))), { seed: 5, numRuns: 3000 });
+  await fc.assert(fc.property(texts, (text) => void (read += agrees(text))), {
+    seed: 5,
+    numRuns: 3000,
+  });
   assert(read > 200, `Only ${read} texts were read`);
 }
 
@@ -54,7 +57,7 @@ Deno.test("any scalar is read as the full reader reads it, or passed up", () => 
     "inf",
     "2001-01-01",
   );
-  assertAlwaysAgrees(
+  return assertAlwaysAgrees(
     fc.string({ unit, maxLength: 5 }).chain((text) =>
       fc.constantFrom(`a: ${text}`, `- ${text}`, `${text}: a`)
     ),
@@ -67,7 +70,7 @@ Deno.test("any nesting is read as the full reader reads it, or passed up", () =>
     fc.constantFrom("", "", "", "- ", "- ", "-", "-  ", "- - "),
     fc.constantFrom("a:", "b:", "c:", "d: x", "e: x", "f: []", "x", "", "# c", "---"),
   ).map((parts) => parts.join(""));
-  assertAlwaysAgrees(
+  return assertAlwaysAgrees(
     fc.array(line, { minLength: 1, maxLength: 5 }).map((lines) => lines.join("\n")),
   );
 });
@@ -78,7 +81,7 @@ Deno.test("any small edit of a kubeconfig is read as the full reader reads it, o
     fc.nat(3),
     fc.constantFrom("", " ", "  ", "\n", "- ", ":", "#"),
   );
-  assertAlwaysAgrees(
+  return assertAlwaysAgrees(
     edit.map(([at, cut, text]) => WRITTEN.slice(0, at) + text + WRITTEN.slice(at + cut)),
   );
 });

@@ -152,7 +152,7 @@ Deno.test("only a whole status decides the exit code, however the socket then cl
   }
 });
 
-Deno.test("any status gives an exit code or one of our errors, and 0 only for Success", () => {
+Deno.test("any status gives an exit code or one of our errors, and 0 only for Success", async () => {
   const or = (value) => fc.oneof(value, value, fc.jsonValue());
   const cause = fc.record({
     reason: or(fc.constant("ExitCode")),
@@ -163,7 +163,7 @@ Deno.test("any status gives an exit code or one of our errors, and 0 only for Su
     reason: or(fc.constant("NonZeroExitCode")),
     details: or(fc.record({ causes: or(fc.array(or(cause))) })),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(or(status), (status) => {
       let code;
       try {

@@ -20,7 +20,7 @@ function serverFrame(first, payload) {
   return Buffer.concat([Buffer.from([first, ...size]), payload]);
 }
 
-Deno.test("messages arrive whole however they are fragmented and chunked", () => {
+Deno.test("messages arrive whole however they are fragmented and chunked", async () => {
   const messages = fc.array(fc.array(fc.constantFrom(...SIZES), { minLength: 1, maxLength: 3 }), {
     maxLength: 4,
   });
@@ -51,10 +51,10 @@ Deno.test("messages arrive whole however they are fragmented and chunked", () =>
       assert(data.every(({ payload }, i) => Buffer.concat(parts[i]).equals(payload)));
     },
   );
-  fc.assert(property, { seed: 7, numRuns: 100 });
+  await fc.assert(property, { seed: 7, numRuns: 100 });
 });
 
-Deno.test("a broken or oversized frame is refused, and any bytes give frames or that error", () => {
+Deno.test("a broken or oversized frame is refused, and any bytes give frames or that error", async () => {
   const frames = [[0x80, 0], [0x02, 0, 0x82, 0], [0xc2, 0], [0x83, 0], [0x09, 0], [0x82, 0x80], [
     0x82,
     101,
@@ -62,7 +62,7 @@ Deno.test("a broken or oversized frame is refused, and any bytes give frames or 
   for (const bytes of frames) {
     assertThrows(() => frameReader(100, () => {})(new Uint8Array(bytes)), Error, "the server sent");
   }
-  fc.assert(
+  await fc.assert(
     fc.property(fc.uint8Array(), (bytes) => {
       try {
         frameReader(100, ({ payload }) => assert(payload.length <= 100))(bytes);
