@@ -51,7 +51,9 @@ async function translate(asked: Asked): Promise<[string, RequestInit]> {
   const url = `http://${given.host}${path}`;
   if (!path.startsWith("/") || !URL.canParse(url)) throw badRequest("the URL is malformed");
   if (/^(TRACE|TRACK|CONNECT)$/.test(method)) throw notModelled(`the method ${method}`);
-  const headers = Object.entries(given).map(([name, value]) => [name, String(value)]);
+  const headers = Object.entries(given).map((
+    [name, value],
+  ): [string, string] => [name, String(value)]);
   return [url, { method, headers, body: /^(GET|HEAD)$/.test(method) ? undefined : body }];
 }
 
