@@ -4,7 +4,7 @@ import { compare, equal, type Loose } from "../../values.ts";
 import { claim, isDeleted, referenceTo } from "./owned.ts";
 import { discard, make, save } from "./writes.ts";
 
-export const REVISIONS = "controllerrevisions.apps";
+const REVISIONS = "controllerrevisions.apps";
 export const REVISION_LABEL = "controller-revision-hash";
 
 function sorted(value: unknown): unknown {
