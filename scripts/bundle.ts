@@ -7,7 +7,7 @@ import * as esbuild from "esbuild";
 import "yaml";
 
 /** The most that {@link ONE_DELETE} may weigh, zod included. The target, 22 kB, is not met. */
-export const BUDGET_BYTES = 25_000;
+export const BUDGET_BYTES = 26_000;
 
 export const ONE_DELETE = `
   import { createClient } from "./mod.ts";

@@ -1,6 +1,9 @@
 /** Made on first use, since some test environments have no `TextDecoder` at import. */
 let decoder: TextDecoder | undefined;
 
+/** A buffer up to this size is used again, since a new one costs more than the copy into it. */
+const MAX_KEPT_BYTES = 2 ** 16;
+
 /** Gathers chunks and decodes them once, so time is linear however small the chunks are. */
 export class Bytes {
   length = 0;
@@ -8,17 +11,12 @@ export class Bytes {
 
   add(chunk: Uint8Array): void {
     const length = this.length + chunk.length;
-    if (!this.length) {
-      // Never written to: the next chunk cannot fit, and makes a new buffer.
-      this.#buffer = chunk;
-    } else if (chunk.length) {
-      if (length > this.#buffer.length) {
-        const larger = new Uint8Array(length * 2);
-        larger.set(this.#buffer.subarray(0, this.length));
-        this.#buffer = larger;
-      }
-      this.#buffer.set(chunk, this.length);
+    if (length > this.#buffer.length) {
+      const larger = new Uint8Array(length * 2);
+      larger.set(this.#buffer.subarray(0, this.length));
+      this.#buffer = larger;
     }
+    this.#buffer.set(chunk, this.length);
     this.length = length;
   }
 
@@ -27,6 +25,7 @@ export class Bytes {
     decoder ??= new TextDecoder();
     const text = decoder.decode(this.#buffer.subarray(0, this.length));
     this.length = 0;
+    if (this.#buffer.length > MAX_KEPT_BYTES) this.#buffer = new Uint8Array();
     return text;
   }
 }

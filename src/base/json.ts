@@ -1,6 +1,8 @@
 import { UsageError } from "./errors.ts";
 
-// Spelt out, because V8 skips ahead through the text for this form and not for \d{16}.
+// Spelt out, because V8 skips ahead through the text for this form and not for \d{16}. The first is
+// twice as quick, and the second tells a number from the digits of a hash.
+const MANY_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
 const LONG_NUMBER = /[\s:,[-]\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
@@ -17,7 +19,9 @@ function newMark(): string {
 /** `JSON.parse`, except that an integer beyond 2^53 becomes a `bigint`. */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  if (typeof value === "object" && !LONG_NUMBER.test(text)) return value;
+  if (typeof value === "object" && !(MANY_DIGITS.test(text) && LONG_NUMBER.test(text))) {
+    return value;
+  }
   const mark = newMark();
   const marked = text.replace(
     STRING_OR_NUMBER,

@@ -47,3 +47,41 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 export function backoff(attempt: number, maxMs = 15_000): number {
   return Math.min(100 * 2 ** attempt, maxMs) * (1 - Math.random() / 2);
 }
+
+/** Times one wait after another against a limit, with no new timer for each. */
+export class Stopwatch {
+  #limitMs: number;
+  #onLimit: () => void;
+  #startedAt: number | undefined;
+  #cancel: (() => void) | undefined;
+
+  constructor(limitMs: number, onLimit: () => void) {
+    this.#limitMs = limitMs;
+    this.#onLimit = onLimit;
+  }
+
+  start(): void {
+    this.#startedAt = Date.now();
+    if (!this.#cancel) this.#lookAfter(this.#limitMs);
+  }
+
+  stop(): void {
+    this.#startedAt = undefined;
+  }
+
+  /** Leaves no timer. */
+  dispose(): void {
+    this.#cancel?.();
+  }
+
+  #lookAfter(ms: number): void {
+    this.#cancel = after(ms, () => {
+      this.#cancel = undefined;
+      if (this.#startedAt === undefined) return;
+      // The clock may have been set back.
+      const leftMs = this.#limitMs - Math.abs(Date.now() - this.#startedAt);
+      if (leftMs > 0) this.#lookAfter(leftMs);
+      else this.#onLimit();
+    });
+  }
+}

@@ -1,6 +1,7 @@
 import { KubeError } from "../base/errors.ts";
 import { after, onAbort } from "../base/time.ts";
 import { networkError, type Sent } from "../wire/answer.ts";
+import { isOverload } from "../wire/errors.ts";
 import { parseWarnings } from "../wire/warnings.ts";
 import { type Answer, interpret, readText } from "./answer.ts";
 import { type Config, credentials } from "./config.ts";
@@ -38,6 +39,7 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
       redirect: "manual",
     };
     const response = await send(url, init);
+    if (response.status !== 429) config.served++;
     const warnings = parseWarnings(response.headers.get("warning"));
     const content = read === "stream" && response.ok
       ? undefined
@@ -91,6 +93,9 @@ export async function attempt(config: Config, request: Outgoing): Promise<Answer
     const login = config.ready?.(signal);
     if (login) await login;
     return await againstTheClock(config, request);
+  } catch (error) {
+    if (isOverload(error)) gate?.narrow();
+    throw error;
   } finally {
     gate?.leave();
   }

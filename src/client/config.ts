@@ -64,6 +64,8 @@ export interface Config extends ClientOptions, Hooks {
   /** The transport, inside `wrapFetch`. */
   send: Fetch;
   gate: Gate;
+  /** How many attempts the server has answered, other than with a 429. */
+  served: number;
   onWarning: (warning: string) => void;
   namespace: string;
   headers: Record<string, string>;
@@ -171,6 +173,7 @@ export function configure(given: ClientOptions, hooks?: Hooks): Config {
     maxResponseBytes: options.maxResponseBytes ?? 2 ** 28,
     onWarning: options.onWarning ?? warnOnce(),
     gate: new Gate(options.maxConcurrency ?? 64),
+    served: 0,
     send: transportOf(options),
   };
 }

@@ -12,7 +12,7 @@ import type { KubeObject, List, Status } from "../wire/types.ts";
 import type { Answer } from "./answer.ts";
 import { deleteAt, type DeleteReceipt, receiptOf } from "./delete.ts";
 import { admitted, COLLECTION_RULES, type CollectionOptions } from "./list.ts";
-import { listIn, snapshotReader } from "./pages.ts";
+import { listIn, readSnapshot } from "./pages.ts";
 import { call, type Handle } from "./send.ts";
 import { waitForDeleted } from "./wait.ts";
 
@@ -73,7 +73,7 @@ async function deleteOneByOne(
   query: Query,
   options: DeleteCollectionOptions,
 ): Promise<Deleted> {
-  const listed = await snapshotReader(handle, { query, signal: options.signal })();
+  const listed = await readSnapshot(handle, { query, signal: options.signal });
   const { items } = listed.body;
   const sent = { ...listed.sent, method: "DELETE", writes: !options.dryRun };
   const warnings = new Set(listed.warnings);
@@ -111,9 +111,7 @@ export async function deleteCollection<T extends KubeObject>(
   const { sent, body } = answer;
 
   if (wait && !dryRun) {
-    const { items } = isStatus(body)
-      ? (await snapshotReader(handle, { query, signal })()).body
-      : body;
+    const { items } = isStatus(body) ? (await readSnapshot(handle, { query, signal })).body : body;
     const awaited = items.map((last) => ({ ...addressOf(handle.scope, last), last }));
     await waitForDeleted(handle, awaited, options);
   }

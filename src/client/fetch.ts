@@ -3,6 +3,9 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 const runsOn = (name: string): boolean => !!globalThis.navigator?.userAgent?.startsWith(name);
 
+/** Shared, since making one is a good part of a plain delete's cost. */
+let emptyBlob: Blob | undefined;
+
 /**
  * The global `fetch`, kept from sending a write again by itself when a reused connection closes
  * unanswered: the copy could hit a successor. Chromium offers no way to prevent that.
@@ -11,7 +14,9 @@ export function fetchOnce(url: string, init: RequestInit): Promise<Response> {
   const body = init.body ?? "";
   if (!/^(GET|HEAD)$/i.test(init.method ?? "GET")) {
     // Deno repeats any request whose body it can copy.
-    if (runsOn("Deno") && typeof body === "string") init = { ...init, body: new Blob([body]) };
+    if (runsOn("Deno") && typeof body === "string") {
+      init = { ...init, body: body ? new Blob([body]) : emptyBlob ??= new Blob() };
+    }
     if (runsOn("Bun") && init.method === "DELETE") init = { ...init, keepalive: false };
   }
   return fetch(url, init);

@@ -12,17 +12,17 @@ import type { KubeError } from "../base/errors.ts";
 import { sleep } from "../base/time.ts";
 import { networkError } from "../wire/answer.ts";
 import { hasCode, isTransient, NetworkError } from "../wire/errors.ts";
-import type { KubeObject, List } from "../wire/types.ts";
+import type { KubeObject } from "../wire/types.ts";
 import { readOf } from "./objects.ts";
-import { type Listing, snapshotReader } from "./pages.ts";
+import { type Listing, Pager } from "./pages.ts";
 import { call, type Handle, type OnRetry } from "./send.ts";
 import { Failures, isTooNew } from "./watch_failures.ts";
 import type { Change } from "./watch_memory.ts";
-import { parseEvent, watchLines } from "./watch_stream.ts";
+import { openWatch, parseEvent } from "./watch_stream.ts";
 
 interface ListingState {
   name: "listing";
-  read: ReturnType<typeof snapshotReader>;
+  pager: Pager;
 }
 
 interface VersionState {
@@ -35,8 +35,15 @@ interface VersionState {
 
 type State = ListingState | VersionState;
 
-/** A whole list, or the events that came in one chunk: none as a connection opens. */
-export type Batch = List<KubeObject> | Change[];
+/** One page of a list. A list may start anew before its last page, and then only the new one counts. */
+export interface ListPart {
+  items: KubeObject[];
+  isFirst: boolean;
+  isLast: boolean;
+}
+
+/** A page of a list, or the events that came in one chunk: none as a connection opens. */
+export type Batch = ListPart | Change[];
 
 /** What the states share. */
 interface Run {
@@ -52,16 +59,17 @@ const MIN_LIFE_MS = 900;
 const RESUMING_MS = 1000;
 
 function startListing({ handle, listing }: Run): State {
-  return { name: "listing", read: snapshotReader(handle, listing) };
+  return { name: "listing", pager: new Pager(handle, listing) };
 }
 
 async function* list(run: Run, state: ListingState): AsyncGenerator<Batch, State, void> {
+  const { body, isFirst } = await state.pager.nextOrFirst();
+  const isLast = state.pager.done;
   // Each page ends the backoff, or a throttled list of many pages would wait ever longer.
-  const { body } = await state.read(() => run.failures.clear());
+  if (!isLast) run.failures.clear();
   run.failures.hasStarted = true;
-  const version = body.metadata.resourceVersion;
-  yield body;
-  return { name: "watching", version };
+  yield { items: body.items, isFirst, isLast };
+  return isLast ? { name: "watching", version: body.metadata.resourceVersion } : state;
 }
 
 /** Follows one connection, and keeps `state.version` at the last event. */
@@ -70,11 +78,11 @@ async function* watch(run: Run, state: VersionState): AsyncGenerator<Batch, Stat
   const sent = readOf(handle.config, handle.scope);
   const isResuming = state.name === "resuming";
   const lifeMs = isResuming ? RESUMING_MS : undefined;
-  let healthyAt = Infinity;
+  const stream = await openWatch(handle, listing, state.version, lifeMs);
+  let healthyAt = Date.now() + MIN_LIFE_MS;
   let hasSpoken = false;
   try {
-    for await (const lines of watchLines(handle, listing, state.version, lifeMs)) {
-      healthyAt = Math.min(healthyAt, Date.now() + MIN_LIFE_MS);
+    for (let lines: string[] | undefined = []; lines; lines = await stream.read()) {
       const events: Change[] = [];
       try {
         for (const line of lines) {
@@ -82,8 +90,7 @@ async function* watch(run: Run, state: VersionState): AsyncGenerator<Batch, Stat
           const { type, object } = parseEvent(sent, line, listing.metadataOnly);
           const version = object.metadata.resourceVersion || state.version;
           if (type !== "BOOKMARK") {
-            // The line of an object that was cut down to its metadata would not give it back.
-            events.push({ type, object, line: listing.metadataOnly ? undefined : line });
+            events.push({ type, object, line });
             if (version !== state.version) healthyAt = 0;
           }
           state.version = version;
@@ -97,6 +104,8 @@ async function* watch(run: Run, state: VersionState): AsyncGenerator<Batch, Stat
   } catch (error) {
     if (Date.now() >= healthyAt && !isTooNew(error)) failures.clear();
     throw error;
+  } finally {
+    stream.close();
   }
   if (Date.now() < healthyAt) throw networkError(sent, "the watch ended at once");
   // The failures still count, or a verification that keeps failing would meet no backoff or end.
@@ -131,7 +140,7 @@ function recover(run: Run, state: State, error: unknown): State {
 }
 
 /**
- * Yields a whole list, then batches of the events after it, across any number of connections, and
+ * Yields the pages of a list, then batches of the events after it, across any number of connections, and
  * another list wherever events may have been lost. Given a version, it never lists.
  */
 export async function* follow(

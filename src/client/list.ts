@@ -5,7 +5,7 @@ import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selecto
 import type { KubeObject, List, UnknownObject } from "../wire/types.ts";
 import { schemaIssues } from "../wire/validate.ts";
 import { handleFor, readOf } from "./objects.ts";
-import { type Listing, Pager, snapshotReader } from "./pages.ts";
+import { type Listing, Pager, readSnapshot } from "./pages.ts";
 import type { Handle } from "./send.ts";
 
 /** What every call on many objects takes. */
@@ -95,7 +95,7 @@ export async function list<T extends KubeObject>(
   listing.query.continue = options.continue || undefined;
   const { body } = options.limit
     ? await new Pager(handle, { ...listing, pageSize: options.limit }).next()
-    : await snapshotReader(handle, listing)();
+    : await readSnapshot(handle, listing);
   return admitted(readOf(handle.config, handle.scope), body, options);
 }
 

@@ -2,7 +2,7 @@
 // is all that some users may do. Many share one watch of the collection. A wait joins only a watch
 // that has not listed yet, so it never sees a state from before it began.
 import type { KubeError } from "../base/errors.ts";
-import { after } from "../base/time.ts";
+import { after, onAbort } from "../base/time.ts";
 import { hasCode } from "../wire/errors.ts";
 import { keyOf, type ObjectAddress, pathOf } from "../wire/paths.ts";
 import { encodeSelectors } from "../wire/selectors.ts";
@@ -16,6 +16,8 @@ export interface Subscriber {
   address: ObjectAddress;
   /** Set where the wait is for a whole selection, which is worth a watch of the collection. */
   isInBulk: boolean;
+  /** Until this time the object's metadata is enough, which is then all that a shared watch reads. */
+  metadataUntil: number;
   /** Told what has the name now, if anything. */
   onState(now: KubeObject | undefined): void;
   /** Told of each failure that is ridden out, and of `undefined` once the watch works again. */
@@ -84,10 +86,19 @@ class Collection {
     this.#open(group);
   }
 
-  #open(group: Subscriber[]): void {
+  #open(group: Subscriber[], mayBePartial = true): void {
     const lookout = { controller: new AbortController(), subscribers: new Set(group) };
     this.#lookouts.add(lookout);
-    this.#report(lookout).catch((error) => {
+    const until = group.reduce((time, one) => Math.min(time, one.metadataUntil), Infinity);
+    const metadataOnly = mayBePartial && group.length > 1 && until > Date.now();
+    if (metadataOnly) {
+      const cancelTimer = after(until - Date.now(), () => {
+        this.#close(lookout);
+        this.#open([...lookout.subscribers], false);
+      });
+      onAbort(lookout.controller.signal, cancelTimer);
+    }
+    this.#report(lookout, metadataOnly).catch((error) => {
       if (lookout.controller.signal.aborted) return;
       this.#close(lookout);
       const isTooWide = group.length > 1 && hasCode(error, 403);
@@ -99,7 +110,10 @@ class Collection {
     });
   }
 
-  async #report({ controller: { signal }, subscribers }: Lookout): Promise<void> {
+  async #report(
+    { controller: { signal }, subscribers }: Lookout,
+    metadataOnly: boolean,
+  ): Promise<void> {
     const { config, scope } = this.#handle;
     // An object that has a namespace, though its kind is said to have none, must not look missing.
     const keyFor = scope.resource.namespaced ? keyOf : ({ name }: { name: string }) => name;
@@ -120,7 +134,9 @@ class Collection {
     const handle = isAlone ? { config, scope: { ...scope, namespace } } : this.#handle;
     // No label selector: an object that loses its label would look deleted.
     const query = isAlone ? encodeSelectors({ fieldSelector: { "metadata.name": name } }) : {};
-    for await (const batch of follow(handle, { query, signal }, { onRetry: onTrouble })) {
+    const listing = { query, metadataOnly, signal };
+    let unlisted = new Set<string>();
+    for await (const batch of follow(handle, listing, { onRetry: onTrouble })) {
       signal.throwIfAborted();
       if (Array.isArray(batch)) {
         if (!batch.length) onTrouble();
@@ -129,8 +145,12 @@ class Collection {
         }
         continue;
       }
-      const listed = new Map(batch.items.splice(0).map((item) => [keyFor(item.metadata), item]));
-      for (const key of byKey.keys()) tell(key, listed.get(key));
+      if (batch.isFirst) unlisted = new Set(byKey.keys());
+      for (const item of batch.items.splice(0)) {
+        const key = keyFor(item.metadata);
+        if (unlisted.delete(key)) tell(key, item);
+      }
+      if (batch.isLast) unlisted.forEach((key) => tell(key, undefined));
     }
   }
 }

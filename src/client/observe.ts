@@ -12,7 +12,7 @@ import type { Handle } from "./send.ts";
 type States = AsyncGenerator<KubeObject | undefined, never, void>;
 
 /** How a wait is stopped, and told of the failures that it rides out. */
-export interface Observer extends Pick<Subscriber, "onTrouble" | "isInBulk"> {
+export interface Observer extends Pick<Subscriber, "onTrouble" | "isInBulk" | "metadataUntil"> {
   signal: AbortSignal;
   /** Whether the kind is known to have been served, so that a 404 may be its CRD's removal. */
   wasServed: boolean;
@@ -24,7 +24,7 @@ const MAX_POLL_MS = 2000;
 const MAX_REFUSALS = 5;
 
 async function* byWatch(handle: Handle, address: ObjectAddress, observer: Observer): States {
-  const { signal, onTrouble, isInBulk } = observer;
+  const { signal } = observer;
   const queue: (KubeObject | undefined)[] = [];
   let end: { error: unknown } | undefined;
   let wake = (): void => {};
@@ -36,7 +36,7 @@ async function* byWatch(handle: Handle, address: ObjectAddress, observer: Observ
     end ??= { error };
     wake();
   };
-  const unsubscribe = subscribe(handle, { address, isInBulk, onState, onTrouble, onEnd });
+  const unsubscribe = subscribe(handle, { ...observer, address, onState, onEnd });
   const forgetSignal = onAbort(signal, () => {
     // At once, since the caller's test may never answer.
     unsubscribe();

@@ -65,9 +65,14 @@ export class Pager {
     this.#token = listing.query.continue;
   }
 
+  /** Whether the next page is the first that this snapshot gives. */
+  get isAtStart(): boolean {
+    return !this.#tokens.size;
+  }
+
   /** Whether a failure says that the snapshot of the pages so far has expired. */
   hasExpired(error: unknown): boolean {
-    return hasCode(error, 410) && this.#tokens.size > 0;
+    return hasCode(error, 410) && !this.isAtStart;
   }
 
   /** Goes on from a token that the server offers after an expiry, or else from the start. */
@@ -100,31 +105,29 @@ export class Pager {
     this.done = !token;
     return { ...answer, text: "", body };
   }
+
+  /** As `next`, but where the snapshot has expired it starts anew. That makes earlier pages void. */
+  async nextOrFirst(): Promise<Page & { isFirst: boolean }> {
+    const isFirst = this.isAtStart;
+    try {
+      return { ...await this.next(), isFirst };
+    } catch (error) {
+      if (!this.hasExpired(error) || this.#listing.query.continue) throw error;
+      this.resume();
+      return this.nextOrFirst();
+    }
+  }
 }
 
-/**
- * Makes the function that reads every object from one snapshot. After a failure, calling it again
- * goes on at the page that failed. The user's schema is not asked.
- */
-export function snapshotReader(
-  handle: Handle,
-  listing: Listing,
-): (onProgress?: () => void) => Promise<Page> {
+/** Reads every object from one snapshot. The user's schema is not asked. */
+export async function readSnapshot(handle: Handle, listing: Listing): Promise<Page> {
   // In pages, so that the text of a large list is never in memory beside its objects.
   const pager = new Pager(handle, listing);
   const pages: KubeObject[][] = [];
-  return async (onProgress) => {
-    for (;;) {
-      try {
-        const page = await pager.next();
-        pages.push(page.body.items);
-        if (pager.done) return { ...page, body: { ...page.body, items: pages.splice(0).flat() } };
-        onProgress?.();
-      } catch (error) {
-        if (!pager.hasExpired(error) || listing.query.continue) throw error;
-        pages.length = 0;
-        pager.resume();
-      }
-    }
-  };
+  for (;;) {
+    const { isFirst, ...page } = await pager.nextOrFirst();
+    if (isFirst) pages.length = 0;
+    pages.push(page.body.items);
+    if (pager.done) return { ...page, body: { ...page.body, items: pages.flat() } };
+  }
 }

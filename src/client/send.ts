@@ -1,6 +1,6 @@
 import type { KubeError } from "../base/errors.ts";
 import { backoff, sleep } from "../base/time.ts";
-import { askedDelay, hasCause, hasCode, isTransient } from "../wire/errors.ts";
+import { askedDelay, hasCode, isOverload, isThrottled, isTransient } from "../wire/errors.ts";
 import { mayHaveActed } from "../wire/gone.ts";
 import { type Address, pathOf, type Query, type Scope } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
@@ -29,14 +29,12 @@ export interface RetryPolicy {
 /** A longer `Retry-After` is thrown to the caller rather than slept through. */
 export const MAX_RETRY_AFTER_MS = 60_000;
 
-/** A disruption budget's 429 is an answer, not overload. */
-function isOverload(error: unknown): boolean {
-  return hasCode(error, 429) && !hasCause(error, "DisruptionBudget");
-}
+/** How many 429s a call is excused while the client finds out how many calls the server takes. */
+const MAX_EXCUSED = 10;
 
 function mayRepeat(error: unknown, idempotent: boolean, asked: number | undefined): boolean {
   if ((asked ?? 0) > MAX_RETRY_AFTER_MS) return false;
-  if (hasCode(error, 429)) return asked !== undefined || isOverload(error);
+  if (hasCode(error, 429)) return asked !== undefined || isThrottled(error);
   return isTransient(error) && (idempotent || !mayHaveActed(error));
 }
 
@@ -44,18 +42,24 @@ function mayRepeat(error: unknown, idempotent: boolean, asked: number | undefine
 export async function send(config: Config, request: Outgoing & RetryPolicy): Promise<Answer> {
   const { idempotent = !request.writes, retries = config.retries, signal } = request;
   let openFailure: unknown;
-  for (let count = 1;; count++) {
+  let excused = 0;
+  for (let count = 1, served = config.served;; count++) {
     try {
       return await attempt(config, request);
     } catch (error) {
       signal?.throwIfAborted();
       const asked = askedDelay(error);
       if (request.writes && mayHaveActed(error)) openFailure = error;
-      if (count > retries || !mayRepeat(error, idempotent, asked)) {
+      // It lost its seat to the client's other calls, which do get through.
+      const wasCrowdedOut = isOverload(error) && config.gate.isNarrowed && config.served > served;
+      if (wasCrowdedOut && retries && excused < MAX_EXCUSED) excused++;
+      served = config.served;
+      const failures = count - excused;
+      if (failures > retries || !mayRepeat(error, idempotent, asked)) {
         // That the last attempt never arrived must not hide that an earlier one may have.
-        throw isTransient(error) || isOverload(error) ? openFailure ?? error : error;
+        throw isTransient(error) || isThrottled(error) ? openFailure ?? error : error;
       }
-      const delayMs = (asked ?? 0) + backoff(asked ? 1 : count);
+      const delayMs = (asked ?? 0) + backoff(asked ? 1 : failures || 1);
       request.onRetry?.(error as KubeError, { attempt: count, delayMs });
       await sleep(delayMs, signal);
     }

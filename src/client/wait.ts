@@ -7,7 +7,7 @@ import { ApiError, hasCode, ResponseError, WaitTimeoutError } from "../wire/erro
 import { ifSame } from "../wire/gone.ts";
 import { addressOf, describe, type ObjectAddress } from "../wire/paths.ts";
 import type { KubeObject, Target } from "../wire/types.ts";
-import { checked, readOf, refusal } from "./objects.ts";
+import { checked, PARTIAL, readOf, refusal } from "./objects.ts";
 import { observe } from "./observe.ts";
 import type { Handle } from "./send.ts";
 
@@ -20,7 +20,10 @@ export interface WaitOptions {
 
 /** An object that a wait is for. */
 export interface Awaited extends ObjectAddress {
+  /** The object as it was last seen whole. */
   last?: KubeObject;
+  /** The same, or its metadata if that was seen later. */
+  seen?: KubeObject;
 }
 
 /** What a wait is for. */
@@ -33,15 +36,18 @@ interface Goal {
   wasServed?: boolean;
 }
 
+/** Time enough to list the whole objects before a wait runs out. */
+const MIN_WHOLE_MS = 5000;
+
 function timeoutError(pending: Set<Awaited>, { words }: Goal, ms: number, cause?: Error): Error {
   // A refusal that was still being retried says more than the time does.
   if (hasCode(cause, 401, 403, 404)) return cause;
   const [first] = pending;
-  const { last } = first;
+  const { last, seen = last } = first;
   let state = "it has not been seen";
-  if (last) {
-    const isLeaving = words === "go" || last.metadata.deletionTimestamp;
-    state = isLeaving ? describeHold(last, Date.now()) : describeProgress(last);
+  if (seen) {
+    const isLeaving = words === "go" || seen.metadata.deletionTimestamp;
+    state = isLeaving ? describeHold(seen, Date.now()) : describeProgress(seen);
   }
   const others = pending.size > 1 ? ` (and ${pending.size - 1} more)` : "";
   const message = `Waited ${ms} ms for ${describe(first)}${others} to ${words}: ${state}`;
@@ -59,18 +65,24 @@ async function wait(
   const controller = new AbortController();
   const { signal } = controller;
   let cause: Error | undefined;
+  // Metadata shows that an object has gone. But the error of a wait that runs out holds the whole
+  // object, so the second half of a wait needs that.
+  const metadataMs = goal.words === "go" ? Math.min(timeoutMs / 2, timeoutMs - MIN_WHOLE_MS) : 0;
+  const metadataUntil = Date.now() + metadataMs;
 
   async function waitFor(one: Awaited): Promise<void> {
     const wasServed = goal.wasServed || !!one.uid;
     const onTrouble = (error?: Error): void => void (cause = error);
     const isInBulk = awaited.length > 1;
-    for await (const now of observe(handle, one, { signal, onTrouble, wasServed, isInBulk })) {
+    const observer = { signal, onTrouble, wasServed, isInBulk, metadataUntil };
+    for await (const now of observe(handle, one, observer)) {
       signal.throwIfAborted();
       cause = undefined;
       // A wait by name holds for the first object that it sees.
       one.uid ??= now?.metadata.uid;
       const same = ifSame(now, one.uid);
-      one.last = same ?? one.last;
+      one.seen = same ?? one.seen;
+      if (same && !PARTIAL.has(same)) one.last = same;
       if (await goal.isReached(same)) break;
     }
     pending.delete(one);

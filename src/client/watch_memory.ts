@@ -1,4 +1,3 @@
-import { parseJson } from "../base/json.ts";
 import { keyOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 
@@ -24,13 +23,16 @@ interface Seen {
   form: KubeObject | string;
 }
 
-function objectOf({ form }: Seen): KubeObject {
-  return typeof form === "string" ? (parseJson(form) as Change).object : form;
-}
-
 /** The live objects that a watch has told its caller of, so that it can tell what a gap hid. */
 export class WatchMemory {
   #seen = new Map<string, Seen>();
+  #pages: KubeObject[][] = [];
+  #parse: (line: string) => KubeObject;
+
+  /** `parse` gives the object of an event's line. */
+  constructor(parse: (line: string) => KubeObject) {
+    this.#parse = parse;
+  }
 
   /** Notes an event, and gives what the caller is to be told of it. */
   note(
@@ -41,7 +43,7 @@ export class WatchMemory {
     if (type === "DELETED") {
       this.#seen.delete(key);
       // An object that turned invalid has still gone, and the caller holds its last valid form.
-      return seen && { type, object: valid ? object : objectOf(seen) };
+      return seen && { type, object: valid ? object : this.#objectOf(seen) };
     }
     if (!valid) return undefined;
     this.#seen.set(key, {
@@ -52,11 +54,17 @@ export class WatchMemory {
     return { type: seen ? "MODIFIED" : "ADDED", object };
   }
 
-  /** The events that lead from what was seen to this list, deletions first. */
-  changesTo(items: KubeObject[]): Change[] {
+  /** Takes a page of a list. */
+  gather(items: KubeObject[], isFirst: boolean): void {
+    if (isFirst) this.#pages = [];
+    this.#pages.push(items);
+  }
+
+  /** The events that lead from what was seen to the gathered list, deletions first. */
+  changesToList(): Change[] {
     const missing = new Map(this.#seen);
     const changes: Change[] = [];
-    for (const object of items) {
+    for (const object of this.#pages.splice(0).flat()) {
       const key = keyOf(object.metadata);
       const seen = missing.get(key);
       const same = seen && seen.uid === object.metadata.uid;
@@ -67,9 +75,13 @@ export class WatchMemory {
     }
     return [...missing].map(([key, seen]): Change => ({
       type: "DELETED",
-      object: objectOf(seen),
+      object: this.#objectOf(seen),
       key,
     }))
       .concat(changes);
+  }
+
+  #objectOf({ form }: Seen): KubeObject {
+    return typeof form === "string" ? this.#parse(form) : form;
   }
 }

@@ -1,6 +1,6 @@
 import { parseJson } from "../base/json.ts";
 import { lineSplitter } from "../base/lines.ts";
-import { after, onAbort } from "../base/time.ts";
+import { after, onAbort, Stopwatch } from "../base/time.ts";
 import { apiError, networkError, responseError, type Sent } from "../wire/answer.ts";
 import { UNNAMED } from "../wire/schemas.ts";
 import type { KubeObject } from "../wire/types.ts";
@@ -39,65 +39,71 @@ export function parseEvent(sent: Sent, line: string, metadataOnly?: boolean): Ra
   return { type, object } as RawEvent;
 }
 
-/**
- * Yields the whole lines of one watch connection: none as it opens, then a chunk's worth each time
- * that it is asked. It ends when the server does, or `lifeMs` after it opened, and closes the
- * connection when it is left.
- */
-export async function* watchLines(
+/** One connection of a watch. */
+export interface WatchStream {
+  /** The lines that the next chunk completes, or `undefined` at the end. */
+  read(): Promise<string[] | undefined>;
+  close(): void;
+}
+
+/** Opens a watch, which ends when the server ends it, or `lifeMs` after it opened. */
+export async function openWatch(
   { config, scope }: Handle,
   { query, metadataOnly, onWarning, signal }: Listing,
   resourceVersion: string | undefined,
   lifeMs?: number,
-): AsyncGenerator<string[], void, void> {
+): Promise<WatchStream> {
   // The server is asked to end the watch on time, so silence beyond that is a dead connection.
   const timeoutSeconds = Math.min(Math.ceil(config.timeoutMs / 1000), MAX_LIFE_SECONDS);
   const silenceMs = timeoutSeconds * 1000 + Math.min(config.timeoutMs, 5000);
   const controller = new AbortController();
-  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
-  let cancelLife: (() => void) | undefined;
+  const forgetSignal = onAbort(signal, () => controller.abort(signal!.reason));
+  const { sent, response } = await call(config, "GET", scope, {
+    query: { ...query, resourceVersion, watch: true, allowWatchBookmarks: true, timeoutSeconds },
+    signal: controller.signal,
+    read: "stream",
+    metadataOnly,
+    onWarning,
+    retries: 0,
+  }).catch((error) => {
+    forgetSignal();
+    throw error;
+  });
+
+  const reader = response.body?.getReader();
+  const split = lineSplitter(MAX_EVENT_BYTES);
+  const silence = new Stopwatch(
+    silenceMs,
+    () => controller.abort(networkError(sent, `silent for ${silenceMs} ms`)),
+  );
   // Cancelling ends a pending read, even with a `fetch` that ignores its signal.
   const cancelRead = (): void => void reader?.cancel().catch(() => {});
-  const close = (reason?: unknown): void => {
+  const cancelLife = lifeMs ? after(lifeMs, cancelRead) : undefined;
+  onAbort(controller.signal, () => {
     cancelRead();
-    controller.abort(reason);
-  };
-  const forgetSignal = onAbort(signal, () => close(signal!.reason));
-  try {
-    const { sent, response } = await call(config, "GET", scope, {
-      query: { ...query, resourceVersion, watch: true, allowWatchBookmarks: true, timeoutSeconds },
-      signal: controller.signal,
-      read: "stream",
-      metadataOnly,
-      onWarning,
-      retries: 0,
-    });
-    reader = response.body?.getReader();
-    if (lifeMs) cancelLife = after(lifeMs, cancelRead);
-    const split = lineSplitter(MAX_EVENT_BYTES);
-    for (let lines: string[] | undefined = []; reader;) {
-      if (!lines) throw responseError(sent, "has an event of more than 16 MiB");
-      yield lines;
-      const cancelTimer = after(
-        silenceMs,
-        () => close(networkError(sent, `silent for ${silenceMs} ms`)),
-      );
-      let read: ReadableStreamReadResult<Uint8Array>;
+    cancelLife?.();
+    silence.dispose();
+    forgetSignal();
+  });
+
+  return {
+    async read() {
+      let chunk: Uint8Array | undefined;
+      controller.signal.throwIfAborted();
+      silence.start();
       try {
-        read = await reader.read();
-        controller.signal.throwIfAborted();
+        chunk = (await reader?.read())?.value;
       } catch (cause) {
         controller.signal.throwIfAborted();
         throw networkError(sent, cause);
-      } finally {
-        cancelTimer();
       }
-      if (read.done) return;
-      lines = split(read.value);
-    }
-  } finally {
-    cancelLife?.();
-    forgetSignal();
-    close();
-  }
+      silence.stop();
+      controller.signal.throwIfAborted();
+      if (!chunk) return undefined;
+      const lines = split(chunk);
+      if (!lines) throw responseError(sent, "has an event of more than 16 MiB");
+      return lines;
+    },
+    close: () => controller.abort(),
+  };
 }

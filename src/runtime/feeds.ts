@@ -29,6 +29,14 @@ export interface Feed {
   stop(): unknown;
 }
 
+function informerOf(
+  api: Api,
+  transform: Source["transform"],
+  options: InformerOptions<KubeObject>,
+): Informer<KubeObject> {
+  return transform ? createInformer(api, { ...options, transform }) : createInformer(api, options);
+}
+
 /** The step for an invalid object that is being deleted. It forgets one that has gone. */
 function invalidStep(api: Api, { options, reconciler }: Wiring): Step {
   const { finalizeInvalid } = options;
@@ -79,9 +87,7 @@ export function followOwnKind(api: Api, wiring: Wiring): Informer<KubeObject> {
       return onInvalid(error, object);
     },
   };
-  const informer = transform
-    ? createInformer(api, { ...settings, transform })
-    : createInformer(api, settings);
+  const informer = informerOf(api, transform, settings);
   informer.subscribe(({ type, object }) => {
     const key = keyOf(object.metadata);
     if (type === "DELETED") {
@@ -117,7 +123,7 @@ export function followSource(source: Source, cache: ObjectCache<KubeObject>, wir
     informer.subscribe(({ object, previous }) => new Set([object, previous]).forEach(wakeFor));
 
   if ("informer" in from) return { synced: from.informer.synced, stop: listen(from.informer) };
-  const informer: Informer<KubeObject> = createInformer(from.api, {
+  const informer: Informer<KubeObject> = informerOf(from.api, source.transform, {
     ...from.reading,
     signal,
     onError: report,

@@ -166,6 +166,7 @@ export function createInformer<T>(
   function put(key: string, object: KubeObject): InformerEvent<T> | undefined {
     // Copied first, since `transform` may change its argument.
     const { uid, resourceVersion } = object.metadata;
+    if (store.confirm(key, object.metadata)) return undefined;
     try {
       const kept = transform ? transform(object) : object as T;
       check("The result of transform", kept, KEPT);
@@ -176,27 +177,36 @@ export function createInformer<T>(
     }
   }
 
-  /** Follows one watch. After an earlier one, its first list is compared with the cache. */
+  /** Follows one watch. Each of its lists is compared with the cache, page by page. */
   async function follow(onSync: () => void): Promise<void> {
-    const unlisted = new Set(store.keys());
+    let invalid: unknown;
+    // Also here, since a handle that is written by hand may never call `onReset`.
+    store.startRound();
     const events = api.watch({
       ...reading,
       signal,
-      onInvalid: (error, object) => contain(() => onInvalid(error, object), report),
+      onInvalid(error, object) {
+        invalid = object;
+        store.confirm(keyOf(object.metadata), object.metadata);
+        contain(() => onInvalid(error, object), report);
+      },
       // An expired version is routine.
       onRetry: (error) => hasCode(error, 410) || report(error),
-      onSync() {
-        for (const key of unlisted) emit(store.remove(key));
-        unlisted.clear();
+      onReset: () => store.startRound(),
+      async onSync() {
+        for (const key of store.unconfirmed()) {
+          signal.throwIfAborted();
+          emit(store.remove(key));
+          await pacer.turn();
+        }
         onSync();
       },
     });
     for await (const { type, object } of events) {
       const key = keyOf(object.metadata);
-      unlisted.delete(key);
       if (store.isTaken(key, object.metadata.uid)) emit(store.remove(key));
       if (type !== "DELETED") emit(put(key, object));
-      else emit(store.remove(key, transform ? undefined : object as T));
+      else emit(store.remove(key, transform || object === invalid ? undefined : object as T));
       await pacer.turn();
     }
   }

@@ -18,7 +18,7 @@ export interface ObjectKey {
 export interface OwnedKind extends Selectors {
   /** The handle of the kind. */
   api: Api;
-  /** Reads metadata alone, which is all that it takes to find an owner. */
+  /** Reads metadata alone, which is enough. That is the default, unless the kind has a schema. */
   metadataOnly?: boolean;
   /** How many objects one request of a list asks for. */
   pageSize?: number;
@@ -58,6 +58,8 @@ export interface Source {
   from: { api: Api; reading: Reading } | { informer: ObjectCache<KubeObject> };
   /** Whether `keysOf` reads metadata alone, and so can take an object that fails its schema. */
   takesInvalid: boolean;
+  /** Cuts an object down to what `keysOf` reads, for an informer that is made for this source. */
+  transform?: (object: KubeObject) => KubeObject;
   keysOf(object: KubeObject, cache: ObjectCache<KubeObject>): string[];
 }
 
@@ -105,9 +107,18 @@ function ownerKeys(resource: Resource, { metadata }: KubeObject): string[] {
 /** Checks an item of `owns`. */
 export function ownedSource(verb: string, owner: Api, item: unknown): Source {
   const isWrapped = isRecord(item) && ("api" in item || "informer" in item);
+  const from = originOf(`${verb}: an item of owns`, isWrapped ? item : { api: item }, {});
+  // A child that fails its schema is reported, which takes the whole of it.
+  if ("api" in from) from.reading.metadataOnly ??= !from.api.resource.schema;
   return {
-    from: originOf(`${verb}: an item of owns`, isWrapped ? item : { api: item }, {}),
+    from,
     takesInvalid: true,
+    transform: ({ apiVersion, kind, metadata }) => {
+      const { name, namespace, uid, resourceVersion, creationTimestamp, ownerReferences } =
+        metadata;
+      const kept = { name, namespace, uid, resourceVersion, creationTimestamp, ownerReferences };
+      return { apiVersion, kind, metadata: kept };
+    },
     keysOf: (child) => ownerKeys(owner.resource, child),
   };
 }

@@ -115,6 +115,16 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** Whether `error` says that the server is busy. A disruption budget's 429 is an answer instead. */
+export function isThrottled(error: unknown): error is ApiError {
+  return hasCode(error, 429) && !hasCause(error, "DisruptionBudget");
+}
+
+/** Whether fewer requests would help. Not so with a quota for Events, or a cache that is loading. */
+export function isOverload(error: unknown): boolean {
+  return isThrottled(error) && !/^limit reached|initializing/.test(error.status.message ?? "");
+}
+
 /** Whether `error` is the server's refusal with this reason among its causes. */
 export function hasCause(error: unknown, reason: string): boolean {
   return !!(error as ApiError)?.status?.details?.causes?.some((cause) => cause.reason === reason);
