@@ -19,6 +19,7 @@ export interface Answer {
 /** A refusal's Status may quote an object twice. Of a proxy's page only the start is shown. */
 const MAX_STATUS_BYTES = 2 ** 22;
 const MAX_PAGE_BYTES = 2 ** 16;
+const MAX_QUICK_BYTES = 2 ** 18;
 
 /** Reads the body's text, up to the limit for its sort of answer. */
 export async function readText(
@@ -31,8 +32,11 @@ export async function readText(
     maxBytes = Math.min(maxBytes, isJson ? MAX_STATUS_BYTES : MAX_PAGE_BYTES);
   }
   const length = headers.get("content-length");
-  // `text()` costs much less than a reader, but cannot stop half way.
-  if (length && +length <= maxBytes && !headers.has("content-encoding")) {
+  // `text()` costs much less than a reader, but cannot stop half way. And Node puts a long text
+  // outside the heap, where every 64 MB set off a full collection, which stalls a large process.
+  if (
+    length && +length <= Math.min(maxBytes, MAX_QUICK_BYTES) && !headers.has("content-encoding")
+  ) {
     return { text: await response.text() };
   }
   const reader = response.body?.getReader();
