@@ -5,6 +5,7 @@ import { bundle } from "../bundle.ts";
 import type { ControlPlane } from "../control_plane/mod.ts";
 import { installInto, packTarball } from "../npm/install.ts";
 import { npmInstall } from "../tools.ts";
+import type { Finding } from "./clients/worker.ts";
 
 export const NAMES = ["raw", "kubefetch", "connect", "official", "fluent"] as const;
 
@@ -15,11 +16,13 @@ export type Name = typeof NAMES[number];
 export type Projects = Record<Name, string>;
 
 /** What one job cost. */
-export interface Cost {
+export interface Cost extends Finding {
   cpuMs: number;
   peakMb: number;
-  count: number;
 }
+
+/** The server that a job talks to: the control plane, or what stands in its place. */
+export type Target = Pick<ControlPlane, "server" | "token" | "caFile" | "kubeconfig">;
 
 export const PEERS = {
   official: "@kubernetes/client-node@2.0.2",
@@ -57,7 +60,7 @@ export interface Running {
 
 /** Starts `command`, a runtime and its flags, on a project's worker. */
 export function startJob(
-  plane: ControlPlane,
+  plane: Target,
   command: string[],
   project: string,
   { job, count, namespace }: { job: string; count: number; namespace: string },
@@ -69,6 +72,7 @@ export function startJob(
     env: {
       HOME: project,
       KUBECONFIG: plane.kubeconfig,
+      KUBERNETES_SERVICE_HOST: "",
       KUBE_SERVER: plane.server,
       KUBE_TOKEN: plane.token,
       KUBE_NAMESPACE: namespace,

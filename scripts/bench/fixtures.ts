@@ -12,9 +12,14 @@ export async function newNamespace(kube: Client): Promise<string> {
 }
 
 /** Creates the ConfigMaps `item-0` and up. */
-export function createConfigMaps(kube: Client, namespace: string, count: number): Promise<void> {
+export function createConfigMaps(
+  kube: Client,
+  namespace: string,
+  count: number,
+  finalizers?: string[],
+): Promise<void> {
   return inParallel(range(0, count), 16, async (index) => {
-    const metadata = { name: `item-${index}`, labels: { app: "bench" } };
+    const metadata = { name: `item-${index}`, labels: { app: "bench" }, finalizers };
     await kube.api(ConfigMap, namespace).create({ metadata });
   });
 }

@@ -11,7 +11,9 @@ import { measureApply } from "./apply.ts";
 import type { Bench } from "./bench.ts";
 import { chart } from "./chart.ts";
 import { installAll, PEERS } from "./contenders.ts";
+import { measureCrowds } from "./crowds.ts";
 import { measureDeletes, measureTeardown } from "./deletes.ts";
+import { measureLarge } from "./large.ts";
 import { measureReads } from "./reads.ts";
 import { Results, table } from "./results.ts";
 import { measureStuck } from "./stuck.ts";
@@ -23,6 +25,8 @@ const PARTS: Record<string, (bench: Bench) => Promise<string | void>> = {
   deletes: measureDeletes,
   watches: measureWatches,
   reads: measureReads,
+  crowds: measureCrowds,
+  large: measureLarge,
   teardown: measureTeardown,
   stuck: () => measureStuck(),
   apply: measureApply,

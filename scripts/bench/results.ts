@@ -33,9 +33,9 @@ export function median(samples: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-/** Three significant digits. */
+/** A count as it is, and any other number to three significant digits. */
 export function figure(value: number): string {
-  return Number(value.toPrecision(3)).toLocaleString("en");
+  return (Number.isInteger(value) ? value : Number(value.toPrecision(3))).toLocaleString("en");
 }
 
 function cell({ samples, relative }: Row, name: Name): string {
@@ -43,7 +43,8 @@ function cell({ samples, relative }: Row, name: Name): string {
   if (!own) return "";
   const middle = median(own);
   const half = (Math.max(...own) - Math.min(...own)) / 2;
-  const text = figure(middle) + (own.length > 1 ? ` ±${Math.round(half / middle * 100)}%` : "");
+  const text = figure(middle) +
+    (own.length > 1 && middle ? ` ±${Math.round(half / middle * 100)}%` : "");
   if (!relative || name === "raw" || !samples.raw) return text;
   return `${text}, ${(middle / median(samples.raw)).toFixed(2)}×`;
 }

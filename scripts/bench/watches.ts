@@ -5,7 +5,14 @@ import { type Name, NAMES, type Running, startJob } from "./contenders.ts";
 import { createPods, newNamespace, range } from "./fixtures.ts";
 
 /** How many pods the updates are spread over. */
-const UPDATED = 200;
+export const UPDATED = 200;
+
+/** A client, its job, and the row that its figure goes to. */
+interface Entrant {
+  title: string;
+  name: Name;
+  job: string;
+}
 
 /** Pauses every watcher while `produce` makes the events, and then lets each read them alone. */
 async function measure(
@@ -13,17 +20,22 @@ async function measure(
   title: string,
   count: number,
   produce: (namespace: string) => Promise<void>,
+  metadataTitle?: string,
 ): Promise<void> {
   const { kube, plane, projects, results, repeats } = bench;
   console.error(title);
   const namespace = await newNamespace(kube);
   await createPods(kube, namespace, -1, 0);
-  const watchers: [Name, Running][] = [];
+  const entrants = NAMES.map((name): Entrant => ({ title, name, job: "watch" }));
+  for (const name of metadataTitle ? ["raw", "kubefetch", "connect"] as const : []) {
+    entrants.push({ title: metadataTitle!, name, job: "watch-metadata" });
+  }
+  const watchers: [Entrant, Running][] = [];
   try {
-    for (const name of range(0, repeats).flatMap(() => NAMES)) {
-      const job = { job: "watch", count, namespace };
-      const watcher = startJob(plane, [bench.node], projects[name], job);
-      watchers.push([name, watcher]);
+    for (const entrant of range(0, repeats).flatMap(() => entrants)) {
+      const job = { job: entrant.job, count, namespace };
+      const watcher = startJob(plane, [bench.node], projects[entrant.name], job);
+      watchers.push([entrant, watcher]);
       await watcher.ready;
       // Those that list first have yet to open their watch.
       await new Promise((resolve) => setTimeout(resolve, 300));
@@ -31,7 +43,7 @@ async function measure(
     }
     await produce(namespace);
     while (watchers.length) {
-      const [name, { child, cost }] = watchers.shift()!;
+      const [{ title, name }, { child, cost }] = watchers.shift()!;
       child.kill("SIGCONT");
       const rate = count / (await cost).cpuMs * 1000;
       results.add({ title, unit: "per CPU second", relative: true }, name, rate);
@@ -54,7 +66,7 @@ export async function measureWatches(bench: Bench): Promise<void> {
       const metadata = { annotations: { step: `${index}` } };
       await kube.api(Pod, namespace).patch(`web-${index % UPDATED}`, { metadata });
     });
-  });
+  }, "Watch events, `metadataOnly`");
   const createAll = (namespace: string): Promise<void> => createPods(kube, namespace, 0, count);
   await measure(bench, "Watch events, each a new pod", count, createAll);
 }

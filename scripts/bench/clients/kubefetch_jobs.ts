@@ -2,20 +2,47 @@ import type { Client } from "@kubefetch/client";
 import { ConfigMap, Pod } from "@kubefetch/client/kinds";
 import { namespace, type Subject } from "./subject.ts";
 
+function withoutManagedFields(pod: Pod): Pod {
+  pod.metadata.managedFields = undefined;
+  return pod;
+}
+
 /** The jobs, on a client however it was made. */
 export function jobsOf(kube: Client): Subject {
   const [maps, pods] = [kube.api(ConfigMap, namespace), kube.api(Pod, namespace)];
   return {
     remove: (name, options) =>
       maps.delete(name, options ? { propagationPolicy: "Background" } : {}),
+    removeAndWait: (name) => maps.delete(name, { wait: true }),
     list: async () => (await pods.list()).items,
     async iterate() {
       let count = 0;
       for await (const _ of pods.iterate()) count++;
       return count;
     },
-    async watch(onEvent) {
-      for await (const _ of pods.watch()) onEvent();
+    async watch(onEvent, metadataOnly) {
+      for await (const _ of metadataOnly ? pods.watch({ metadataOnly }) : pods.watch()) onEvent();
+    },
+    async cache(form) {
+      // Loaded only here, or it would count in the start-up.
+      const { createInformer } = await import("@kubefetch/client/runtime");
+      const informer = form === "lean"
+        ? createInformer(pods, { transform: withoutManagedFields })
+        : createInformer(pods, { metadataOnly: form === "metadata" });
+      await informer.synced;
+      return () => informer.list().length;
+    },
+    async control(count, lean) {
+      const { createController, runAsLeader } = await import("@kubefetch/client/runtime");
+      const lease = { name: crypto.randomUUID(), identity: "bench", leaseDurationMs: 2000 };
+      await runAsLeader(kube, { ...lease, namespace: "default" }, async (signal) => {
+        const controller = createController(pods, {
+          signal,
+          transform: lean ? withoutManagedFields : undefined,
+          reconcile: () => void (--count || controller.stop()),
+        });
+        await controller.stopped;
+      });
     },
   };
 }

@@ -1,4 +1,4 @@
-import { CoreV1Api, KubeConfig, Watch } from "@kubernetes/client-node";
+import { CoreV1Api, KubeConfig, makeInformer, Watch } from "@kubernetes/client-node";
 import { namespace, type Subject, timeoutMs } from "./subject.ts";
 
 const config = new KubeConfig();
@@ -13,6 +13,12 @@ export const subject: Subject = {
       body: options ? { propagationPolicy: "Background" } : undefined,
     }),
   list: async () => (await core.listNamespacedPod({ namespace })).items,
+  async cache() {
+    const path = `/api/v1/namespaces/${namespace}/pods`;
+    const informer = makeInformer(config, path, () => core.listNamespacedPod({ namespace }));
+    await informer.start();
+    return () => informer.list().length;
+  },
   watch: (onEvent) =>
     Object.assign(new Watch(config), { requestTimeoutMs: timeoutMs }).watch(
       `/api/v1/namespaces/${namespace}/pods`,

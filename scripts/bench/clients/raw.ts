@@ -30,6 +30,11 @@ export const subject: Subject = {
     return items;
   },
 
+  async cache() {
+    const items = await subject.list();
+    return () => items.length;
+  },
+
   async watch(onEvent) {
     const query = "watch=true&allowWatchBookmarks=true&timeoutSeconds=240";
     const { body } = await fetch(`${base}/pods?${query}`, { headers });

@@ -1,49 +1,102 @@
 // Does one job with one client in a process of its own, and prints what it cost.
 import process from "node:process";
-import type { Subject } from "./subject.ts";
+import type { CacheForm, Subject } from "./subject.ts";
 
 /** The deletes that warm a client up before the measured ones. */
 export const WARM_UP = 200;
 
-function finish(since: NodeJS.CpuUsage | undefined, count: number): void {
-  const { user, system } = process.cpuUsage(since);
+/** What a job found. `figure` is its own measure, where that is neither CPU nor peak memory. */
+export interface Finding {
+  count: number;
+  figure?: number;
+}
+
+/** `restart` sets the CPU clock back to zero. */
+type Job = (subject: Subject, count: number, restart: () => void) => Promise<Finding>;
+
+const inARow = (options: boolean): Job => async (subject, count, restart) => {
+  for (let index = 0; index < WARM_UP + count; index++) {
+    if (index === WARM_UP) restart();
+    await subject.remove(`item-${index}`, options);
+  }
+  return { count };
+};
+
+/** The figure is how many failed. */
+const atOnce = (verb: "remove" | "removeAndWait"): Job => async (subject, count) => {
+  const calls = Array.from({ length: count }, (_, index) => subject[verb]!(`item-${index}`, false));
+  const outcomes = await Promise.allSettled(calls);
+  return { count, figure: outcomes.filter(({ status }) => status === "rejected").length };
+};
+
+/** The first event is a marker, after which the process may be paused until all the events wait. */
+const watch = (metadataOnly: boolean): Job => (subject, count, restart) =>
+  new Promise((resolve, reject) => {
+    let seen = -1;
+    subject.watch(() => {
+      if (++seen === count) resolve({ count });
+      if (seen) return;
+      console.log("ready");
+      restart();
+    }, metadataOnly).catch(reject);
+  });
+
+function heapMb(): number {
+  (globalThis as unknown as { gc(): void }).gc();
+  return process.memoryUsage().heapUsed / 2 ** 20;
+}
+
+/** The figure is the growth of the heap. */
+const cache = (form: CacheForm): Job => async (subject) => {
+  const before = heapMb();
+  const count = await subject.cache!(form);
+  return { figure: heapMb() - before, count: count() };
+};
+
+/** The figure is the longest time between two ticks of a timer. */
+const control = (lean: boolean): Job => async (subject, count) => {
+  let [last, figure] = [performance.now(), 0];
+  setInterval(() => {
+    figure = Math.max(figure, performance.now() - last);
+    last = performance.now();
+  }, 1);
+  await subject.control!(count, lean);
+  return { count, figure };
+};
+
+const JOBS: Record<string, Job> = {
+  "start": (subject) => subject.remove("item-0", false).then(() => ({ count: 1 })),
+  "delete": inARow(false),
+  "delete-options": inARow(true),
+  "crowd": atOnce("remove"),
+  "waits": atOnce("removeAndWait"),
+  "list": async (subject) => ({ count: (await subject.list()).length }),
+  "iterate": async (subject) => ({ count: await subject.iterate!() }),
+  "watch": watch(false),
+  "watch-metadata": watch(true),
+  "cache": cache("whole"),
+  "cache-lean": cache("lean"),
+  "cache-metadata": cache("metadata"),
+  "control": control(false),
+  "control-lean": control(true),
+};
+
+/** Opens what reads the peak of memory, since a job may leave no file descriptor free. */
+function peakMeter(): () => number {
   // On Linux, maxRSS starts from that of the parent process.
-  const peakKb = process.platform === "linux"
-    ? Number(
-      /VmHWM:\s*(\d+)/.exec(
-        process.getBuiltinModule("node:fs").readFileSync("/proc/self/status", "utf8"),
-      )![1],
-    )
-    : process.resourceUsage().maxRSS;
-  console.log(JSON.stringify({ cpuMs: (user + system) / 1000, peakMb: peakKb / 1024, count }));
-  process.exit(0);
+  if (process.platform !== "linux") return () => process.resourceUsage().maxRSS / 1024;
+  const { openSync, readFileSync } = process.getBuiltinModule("node:fs");
+  const status = openSync("/proc/self/status", "r");
+  return () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, "utf8"))![1]) / 1024;
 }
 
 /** Runs the job that the command line names. */
 export async function work(subject: Subject): Promise<void> {
   const [job, count] = [process.argv[2], Number(process.argv[3])];
-  let start = process.cpuUsage();
-  if (job === "start") {
-    await subject.remove("item-0", false);
-    finish(undefined, 1);
-  } else if (job === "delete" || job === "delete-options") {
-    for (let index = 0; index < WARM_UP + count; index++) {
-      if (index === WARM_UP) start = process.cpuUsage();
-      await subject.remove(`item-${index}`, job !== "delete");
-    }
-    finish(start, count);
-  } else if (job === "list") {
-    finish(start, (await subject.list()).length);
-  } else if (job === "iterate") {
-    finish(start, await subject.iterate!());
-  } else {
-    // The first event is a marker, after which the process is paused until all the events wait.
-    let seen = -1;
-    await subject.watch(() => {
-      if (++seen === count) finish(start, seen);
-      if (seen) return;
-      console.log("ready");
-      start = process.cpuUsage();
-    });
-  }
+  const peakMb = peakMeter();
+  let start = job === "start" ? undefined : process.cpuUsage();
+  const finding = await JOBS[job](subject, count, () => start = process.cpuUsage());
+  const { user, system } = process.cpuUsage(start);
+  console.log(JSON.stringify({ ...finding, cpuMs: (user + system) / 1000, peakMb: peakMb() }));
+  process.exit(0);
 }
