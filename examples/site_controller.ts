@@ -39,7 +39,7 @@ export function startSites(kube: Client, signal?: AbortSignal): runtime.Controll
     reconcileTimeoutMs: 60_000,
     when: runtime.generationChanged,
     finalizer: { name: "example.com/route", cleanup: route, cleanupInvalid: route },
-    owns: [{ api: deployments, labelSelector: "example.com/site", metadataOnly: true }],
+    owns: [{ api: deployments, labelSelector: "example.com/site" }],
     indexes: { secret: ({ metadata, spec }) => `${metadata.namespace}/${spec.secretName}` },
     watches: [{
       api: secrets,

@@ -1,5 +1,5 @@
 import { KubeError } from "../base/errors.ts";
-import { after, onAbort } from "../base/time.ts";
+import { after, onAbort, sleep } from "../base/time.ts";
 import { networkError, type Sent } from "../wire/answer.ts";
 import { isOverload } from "../wire/errors.ts";
 import { parseWarnings } from "../wire/warnings.ts";
@@ -90,6 +90,8 @@ export async function attempt(config: Config, request: Outgoing): Promise<Answer
   const turn = gate?.enter(signal);
   if (turn) await turn;
   try {
+    // Node's `fetch` frees a connection only just after its answer, and would open a second one.
+    if (turn && !config.fetch) await sleep(0, signal);
     const login = config.ready?.(signal);
     if (login) await login;
     return await againstTheClock(config, request);

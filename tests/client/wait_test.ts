@@ -112,13 +112,17 @@ clockTest(
 /** Held ConfigMaps on the fake, and how many watches have been open at once. */
 function heldMaps(count, refuses = () => false) {
   const names = Array.from({ length: count }, (_, index) => `n${index}`);
-  const objects = names.map((name) => configMap(name, { finalizers: [HOLD] }));
+  const objects = names.map((name) => ({
+    ...configMap(name, { finalizers: [HOLD] }),
+    data: { name },
+  }));
   const { server, fetch } = createFakeCluster({ objects });
-  const watches = { open: 0, most: 0, urls: [] };
+  const watches = { open: 0, most: 0, urls: [], forms: [] };
   const wrapFetch = (next) => (url, init) => {
     if (refuses(url)) return Promise.resolve(failure(403, "Forbidden"));
     if (url.includes("watch=true")) {
       watches.urls.push(url);
+      watches.forms.push(init.headers.accept.includes("Metadata") ? "metadata" : "whole");
       watches.most = Math.max(watches.most, ++watches.open);
       init.signal.addEventListener("abort", () => watches.open--);
     }
@@ -168,9 +172,46 @@ clockTest("waits that share a watch keep their own timeout, signal and test", as
   controller.abort();
   await aborted;
   await admin.patch("n3", { data: { done: "yes" } });
-  assertEquals((await patient).data, { done: "yes" });
+  assertEquals((await patient).data.done, "yes");
   await Promise.all([stuck, ...others]);
   assertEquals([watches.urls.length, watches.open], [1, 0]);
+});
+
+clockTest("1,000 waits at once share one watch, of metadata alone", async () => {
+  const { names, watches, admin, release, maps } = heldMaps(1000);
+  await admin.deleteCollection({ all: true });
+  const waiting = Promise.all(names.map((name) => maps.waitUntilGone(name)));
+  await sleep(1000);
+  for (const name of names) await release(name);
+  await waiting;
+  assertEquals([watches.forms, watches.open], [["metadata"], 0]);
+});
+
+clockTest("a shared wait that runs out has the whole object, in its latest form", async () => {
+  for (const [timeoutMs, forms] of [[60_000, ["metadata", "whole"]], [3000, ["whole"]]]) {
+    const { names, watches, admin, maps } = heldMaps(20);
+    const timeOut = (name) => assertRejects(() => maps.waitUntilGone(name, { timeoutMs }));
+    const waiting = Promise.all(names.map(timeOut));
+    await sleep(1000);
+    await admin.patch("n7", { data: { name: "changed" } });
+    const lasts = (await waiting).map(({ last }) => last.data.name);
+    assertEquals([lasts, watches.forms], [names.with(7, "changed"), forms]);
+  }
+});
+
+clockTest("an object is not gone for being on a later page, or on one that fails", async () => {
+  const names = Array.from({ length: 9 }, (_, index) => `n${index}`);
+  const { api } = mock([
+    listOf([at(1, "n0")], { continue: "next" }),
+    failure(410, "Expired"),
+    listOf([at(1, "n1")], { continue: "next" }),
+    failure(503, "Unavailable"),
+    listOf(names.slice(2).map((name) => at(1, name))),
+    hang,
+  ]);
+  const waits = names.map((name) => api.waitUntilGone(name, { timeoutMs: 3000 }));
+  const outcomes = (await Promise.allSettled(waits)).map(({ reason }) => reason?.name);
+  assertEquals(outcomes, [undefined, ...Array(8).fill("WaitTimeoutError")]);
 });
 
 clockTest("a few waits at once read only their own objects", async () => {

@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertRejects, assertStrictEquals } from "@std/assert";
-import { ApiError, ResponseError } from "../../mod.ts";
+import { ApiError, ResponseError, UsageError } from "../../mod.ts";
+import { sleep } from "../../src/base/time.ts";
 import { clockTest } from "../support/clock.ts";
 import {
   configMap,
@@ -270,4 +271,65 @@ clockTest("a verification that is throttled meets backoff", async () => {
   const api = verifying(() => failure(429, "TooManyRequests"));
   await assertRejects(() => api.watch({ resourceVersion: "5", onRetry }).next(), ApiError);
   assertEquals(attempts, [1, 2, 3, 4, 5]);
+});
+
+/** A list of two pages whose snapshot expires between them, and the list that replaces it. */
+const expiringList = () => [
+  listOf([at(1, "a"), at(1, "b")], { continue: "next" }),
+  failure(410, "Expired"),
+  listOf([at(2, "b"), at(2, "c")]),
+];
+
+clockTest("the pages of a list that has expired count for nothing", async () => {
+  assertEquals(await take(mock(expiringList()).api.watch(), 2), ["ADDED uid-b", "ADDED uid-c"]);
+});
+
+clockTest("with onReset, each page comes as it is read, between onReset and onSync", async () => {
+  const events = stream([line("MODIFIED", at(11, "b")), EXPIRED]);
+  const { api, requests } = mock([...expiringList(), events, listOf([at(2, "c")])]);
+  const log = [];
+  const options = { onReset: () => log.push("reset"), onSync: () => log.push("sync") };
+  for await (const { type, object } of api.watch(options)) {
+    if (log.push(`${type} ${object.metadata.name} ${requests.length}`) === 10) break;
+  }
+  assertEquals(log, [
+    ...["reset", "ADDED a 1", "ADDED b 1"],
+    ...["reset", "ADDED b 3", "ADDED c 3", "sync", "MODIFIED b 4"],
+    ...["reset", "ADDED c 5"],
+  ]);
+  await assertRejects(() => api.watch({ onReset() {} }).next(), UsageError, "needs onSync");
+});
+
+clockTest("a deletion that a gap hid has only metadata, if the watch has", async () => {
+  const partial = { ...at(11, "a"), apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata" };
+  const { api } = mock([listOf([]), stream([line("ADDED", partial), EXPIRED]), listOf([])]);
+  const events = api.watch({ metadataOnly: true });
+  await events.next();
+  const { value } = await events.next();
+  assertEquals(value, { type: "DELETED", object: at(11, "a") });
+  await assertRejects(() => api.replace(value.object), UsageError, "metadata");
+  await events.return();
+});
+
+clockTest("silence counts from the last chunk, and not while the caller is busy", async () => {
+  let send;
+  const start = (controller) => send = (text) => controller.enqueue(bytes(text));
+  const answers = [listOf([]), new Response(new ReadableStream({ start })), hang];
+  const { api, requests } = mock(answers, { timeoutMs: 10_000 });
+  const failures = [];
+  const controller = new AbortController();
+  const onRetry = () => failures.push(performance.now());
+  const events = api.watch({ onRetry, signal: controller.signal });
+  for (const version of [11, 12, 13]) {
+    const next = events.next();
+    await sleep(14_000);
+    send(line("ADDED", at(version, "a")));
+    await next;
+  }
+  await sleep(58_000);
+  const last = assertRejects(() => events.next(), DOMException);
+  await sleep(16_000);
+  assertEquals([failures, requests.length], [[115_000], 3]);
+  controller.abort();
+  await last;
 });

@@ -1,8 +1,11 @@
 import { assert, assertEquals, assertRejects, assertThrows } from "@std/assert";
 import * as fc from "fast-check";
 import { UsageError } from "../../mod.ts";
+import { sleep } from "../../src/base/time.ts";
 import { ConfigMap } from "../../src/kinds/mod.ts";
 import { createInformer } from "../../src/runtime/mod.ts";
+import { clockTest } from "../support/clock.ts";
+import { configMap, failure, hang, line, listOf, mock, stream } from "../support/mock.ts";
 import { inVirtualTime, timedTest } from "../support/timed_cluster.ts";
 import { Counter, counter, namesOf, refusal } from "./helpers.ts";
 
@@ -163,3 +166,51 @@ timedTest("an informer refuses what it cannot use", async ({ kube }) => {
   assertThrows(() => informer.subscribe(), UsageError, "function");
   await informer.stop();
 });
+
+const version = (name, at, n = "1", uid = `uid-${name}`) => ({
+  ...configMap(name, { resourceVersion: `${at}`, uid }),
+  data: { n },
+});
+
+/** What a handler sees while an informer of Counters gets these answers. */
+async function eventsFor(answers, more = {}) {
+  const { kube, requests } = mock([...answers, hang]);
+  const events = [];
+  const informer = createInformer(kube.api(Counter), { onInvalid() {}, ...more });
+  informer.subscribe(({ type, object: { metadata, data } }) =>
+    events.push(`${type} ${metadata.name}=${data.n} after ${requests.length}`)
+  );
+  await sleep(10_000);
+  await informer.stop();
+  return events;
+}
+
+clockTest(
+  "a list is cached page by page, and one that starts anew leaves nothing stale",
+  async () => {
+    let transforms = 0;
+    const events = await eventsFor([
+      listOf([version("a", 1), version("b", 1)], { continue: "next" }),
+      failure(410, "Expired"),
+      listOf([version("b", 1), version("c", 2)]),
+    ], { transform: (map) => (transforms++, map) });
+    const expected = ["ADDED a=1 after 1", "ADDED b=1 after 1", "ADDED c=1 after 3"];
+    assertEquals([events, transforms], [[...expected, "DELETED a=1 after 3"], 3]);
+  },
+);
+
+clockTest(
+  "an invalid object keeps its last valid form until it, or its uid, has gone",
+  async () => {
+    const events = await eventsFor([
+      listOf([version("kept", 1), version("reborn", 1), version("deleted", 1)]),
+      stream([
+        line("DELETED", version("deleted", 11, "x")),
+        line("DELETED", version("new", 12, "x")),
+      ]),
+      failure(410, "Expired"),
+      listOf([version("kept", 13, "x"), version("reborn", 14, "x", "another")]),
+    ]);
+    assertEquals(events.slice(3), ["DELETED deleted=1 after 2", "DELETED reborn=1 after 4"]);
+  },
+);

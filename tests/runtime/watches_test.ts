@@ -260,3 +260,23 @@ timedTest("createController refuses what it cannot use, and sends nothing", (wor
   }
   assertEquals(world.clock.pending(), 0);
 });
+
+timedTest("owns reads metadata alone, unless a schema or the caller needs more", async (world) => {
+  const owners = world.kube.api(Namespace);
+  const cases = [
+    [(kube) => kube.api(Secret), true],
+    [(kube) => ({ api: kube.api(Secret), metadataOnly: false }), false],
+    [(kube) => kube.api(Counter), false],
+    [(kube) => ({ api: kube.api(Counter), metadataOnly: true }), true],
+  ];
+  for (const [itemOf, isMetadata] of cases) {
+    const asked = [];
+    const kube = world.through((send, _, { headers }) => {
+      asked.push(headers.accept.includes("Metadata"));
+      return send();
+    });
+    await using _controller = observed(owners, { owns: [itemOf(kube)] });
+    await world.clock.advance();
+    assertEquals(asked, [isMetadata, isMetadata]);
+  }
+});

@@ -84,6 +84,22 @@ export const WAIT_CASES = {
     assertEquals([(await waiting).items.length, watches.length], [3, 1]);
   },
 
+  async "many waits share a watch, and each ends with its own object"(context) {
+    const [kube, watches] = watched(context);
+    const maps = kube.api(ConfigMap);
+    const names = Array.from({ length: 12 }, (_, index) => `n${index}`);
+    for (const name of names) await maps.delete(await maps.create(held(name)));
+    const ended = [];
+    const waits = names.map((name) => maps.waitUntilGone(name).then(() => ended.push(name)));
+    await eventually(() => watches.length);
+    for (const name of names.slice(1)) await release(maps, name);
+    await Promise.all(waits.slice(1));
+    assertEquals(ended.toSorted(), names.slice(1).sort());
+    await release(maps, "n0");
+    await waits[0];
+    assertEquals(watches.length, 1);
+  },
+
   async "waitUntil waits for an object to appear and to pass"(context) {
     const [kube, watches] = watched(context);
     const waiting = kube.api(Pod).waitUntil("a", hasCondition("Ready"));

@@ -1,0 +1,1 @@
+export const controlPlane = { controllers: false };
