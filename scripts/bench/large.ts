@@ -52,6 +52,7 @@ async function measureHeap(cluster: Cluster, withOfficial: boolean): Promise<voi
     "cache": `Heap of ${figure(count)} pods`,
     "cache-lean": `Heap of ${figure(count)}, no \`managedFields\``,
     "cache-metadata": `Heap of ${figure(count)}, \`metadataOnly\``,
+    "cache-both": `Heap of ${figure(count)}, with both`,
   };
   for (const [job, title] of Object.entries(rows)) {
     console.error(title);

@@ -4,11 +4,16 @@ import { after, onAbort } from "./time.ts";
 const FEW = 8;
 /** A narrowed gate widens by one place after this long, then by two more, by four, and so on. */
 const WIDEN_MS = 1000;
+const MAX_STEPS = 10;
+/** It also gains a place for this many who were served, so that a few odd refusals cost nothing. */
+const SERVED_PER_PLACE = 25;
 /** A gate that is shut still lets one through this often. */
 const TRICKLE_MS = 100;
 
 /** Lets a limited number through at a time, in the order in which they came. */
 export class Gate {
+  /** How often `noteServed` has been called. */
+  served = 0;
   #fullWidth: number;
   #inside = 0;
   #narrowed: { to: number; at: number } | undefined;
@@ -59,10 +64,17 @@ export class Gate {
     this.#narrowed = { to: Math.min(this.#inside - 1, this.#width()), at: performance.now() };
   }
 
+  /** Notes that one was not too many. */
+  noteServed(): void {
+    this.served++;
+    if (this.#narrowed) this.#narrowed.to = Math.max(this.#narrowed.to + 1 / SERVED_PER_PLACE, 1);
+  }
+
   #width(): number {
     if (!this.#narrowed) return this.#fullWidth;
     const steps = Math.floor((performance.now() - this.#narrowed.at) / WIDEN_MS);
-    return Math.min(this.#narrowed.to + 2 ** steps - 1, this.#fullWidth);
+    if (steps >= MAX_STEPS) return this.#fullWidth;
+    return Math.min(Math.floor(this.#narrowed.to) + 2 ** steps - 1, this.#fullWidth);
   }
 
   #fill(atLeast = 0): void {

@@ -61,7 +61,7 @@ export class Stopwatch {
   }
 
   start(): void {
-    this.#startedAt = Date.now();
+    this.#startedAt = performance.now();
     if (!this.#cancel) this.#lookAfter(this.#limitMs);
   }
 
@@ -78,8 +78,7 @@ export class Stopwatch {
     this.#cancel = after(ms, () => {
       this.#cancel = undefined;
       if (this.#startedAt === undefined) return;
-      // The clock may have been set back.
-      const leftMs = this.#limitMs - Math.abs(Date.now() - this.#startedAt);
+      const leftMs = this.#startedAt + this.#limitMs - performance.now();
       if (leftMs > 0) this.#lookAfter(leftMs);
       else this.#onLimit();
     });

@@ -39,7 +39,8 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
       redirect: "manual",
     };
     const response = await send(url, init);
-    if (response.status !== 429) config.served++;
+    if (response.status !== 429) config.gate.noteServed();
+    config.usesOwnPool ||= !config.fetch && response.type === "basic";
     const warnings = parseWarnings(response.headers.get("warning"));
     const content = read === "stream" && response.ok
       ? undefined
@@ -91,7 +92,7 @@ export async function attempt(config: Config, request: Outgoing): Promise<Answer
   if (turn) await turn;
   try {
     // Node's `fetch` frees a connection only just after its answer, and would open a second one.
-    if (turn && !config.fetch) await sleep(0, signal);
+    if (turn && config.usesOwnPool) await sleep(0, signal);
     const login = config.ready?.(signal);
     if (login) await login;
     return await againstTheClock(config, request);

@@ -64,8 +64,8 @@ export interface Config extends ClientOptions, Hooks {
   /** The transport, inside `wrapFetch`. */
   send: Fetch;
   gate: Gate;
-  /** How many attempts the server has answered, other than with a 429. */
-  served: number;
+  /** Set once the runtime's own `fetch` has answered from the network, and not as a test's stub. */
+  usesOwnPool?: boolean;
   onWarning: (warning: string) => void;
   namespace: string;
   headers: Record<string, string>;
@@ -173,7 +173,6 @@ export function configure(given: ClientOptions, hooks?: Hooks): Config {
     maxResponseBytes: options.maxResponseBytes ?? 2 ** 28,
     onWarning: options.onWarning ?? warnOnce(),
     gate: new Gate(options.maxConcurrency ?? 64),
-    served: 0,
     send: transportOf(options),
   };
 }

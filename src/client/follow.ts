@@ -12,12 +12,11 @@ import type { KubeError } from "../base/errors.ts";
 import { sleep } from "../base/time.ts";
 import { networkError } from "../wire/answer.ts";
 import { hasCode, isTransient, NetworkError } from "../wire/errors.ts";
-import type { KubeObject } from "../wire/types.ts";
 import { readOf } from "./objects.ts";
 import { type Listing, Pager } from "./pages.ts";
 import { call, type Handle, type OnRetry } from "./send.ts";
 import { Failures, isTooNew } from "./watch_failures.ts";
-import type { Change } from "./watch_memory.ts";
+import type { Change, ListPart } from "./watch_memory.ts";
 import { openWatch, parseEvent } from "./watch_stream.ts";
 
 interface ListingState {
@@ -34,13 +33,6 @@ interface VersionState {
 }
 
 type State = ListingState | VersionState;
-
-/** One page of a list. A list may start anew before its last page, and then only the new one counts. */
-export interface ListPart {
-  items: KubeObject[];
-  isFirst: boolean;
-  isLast: boolean;
-}
 
 /** A page of a list, or the events that came in one chunk: none as a connection opens. */
 export type Batch = ListPart | Change[];
@@ -140,8 +132,8 @@ function recover(run: Run, state: State, error: unknown): State {
 }
 
 /**
- * Yields the pages of a list, then batches of the events after it, across any number of connections, and
- * another list wherever events may have been lost. Given a version, it never lists.
+ * Yields the pages of a list, then batches of the events after it, across any number of connections,
+ * and another list wherever events may have been lost. Given a version, it never lists.
  */
 export async function* follow(
   handle: Handle,

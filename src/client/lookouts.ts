@@ -16,7 +16,7 @@ export interface Subscriber {
   address: ObjectAddress;
   /** Set where the wait is for a whole selection, which is worth a watch of the collection. */
   isInBulk: boolean;
-  /** Until this time the object's metadata is enough, which is then all that a shared watch reads. */
+  /** Until this `performance.now()` the object's metadata is enough for a watch that is shared. */
   metadataUntil: number;
   /** Told what has the name now, if anything. */
   onState(now: KubeObject | undefined): void;
@@ -90,9 +90,9 @@ class Collection {
     const lookout = { controller: new AbortController(), subscribers: new Set(group) };
     this.#lookouts.add(lookout);
     const until = group.reduce((time, one) => Math.min(time, one.metadataUntil), Infinity);
-    const metadataOnly = mayBePartial && group.length > 1 && until > Date.now();
+    const metadataOnly = mayBePartial && group.length > 1 && until > performance.now();
     if (metadataOnly) {
-      const cancelTimer = after(until - Date.now(), () => {
+      const cancelTimer = after(until - performance.now(), () => {
         this.#close(lookout);
         this.#open([...lookout.subscribers], false);
       });

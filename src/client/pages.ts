@@ -65,14 +65,9 @@ export class Pager {
     this.#token = listing.query.continue;
   }
 
-  /** Whether the next page is the first that this snapshot gives. */
-  get isAtStart(): boolean {
-    return !this.#tokens.size;
-  }
-
   /** Whether a failure says that the snapshot of the pages so far has expired. */
   hasExpired(error: unknown): boolean {
-    return hasCode(error, 410) && !this.isAtStart;
+    return hasCode(error, 410) && this.#tokens.size > 0;
   }
 
   /** Goes on from a token that the server offers after an expiry, or else from the start. */
@@ -108,7 +103,7 @@ export class Pager {
 
   /** As `next`, but where the snapshot has expired it starts anew. That makes earlier pages void. */
   async nextOrFirst(): Promise<Page & { isFirst: boolean }> {
-    const isFirst = this.isAtStart;
+    const isFirst = !this.#tokens.size;
     try {
       return { ...await this.next(), isFirst };
     } catch (error) {

@@ -43,7 +43,7 @@ export async function send(config: Config, request: Outgoing & RetryPolicy): Pro
   const { idempotent = !request.writes, retries = config.retries, signal } = request;
   let openFailure: unknown;
   let excused = 0;
-  for (let count = 1, served = config.served;; count++) {
+  for (let count = 1, served = config.gate.served;; count++) {
     try {
       return await attempt(config, request);
     } catch (error) {
@@ -51,9 +51,10 @@ export async function send(config: Config, request: Outgoing & RetryPolicy): Pro
       const asked = askedDelay(error);
       if (request.writes && mayHaveActed(error)) openFailure = error;
       // It lost its seat to the client's other calls, which do get through.
-      const wasCrowdedOut = isOverload(error) && config.gate.isNarrowed && config.served > served;
+      const wasCrowdedOut = isOverload(error) && config.gate.isNarrowed &&
+        config.gate.served > served;
       if (wasCrowdedOut && retries && excused < MAX_EXCUSED) excused++;
-      served = config.served;
+      served = config.gate.served;
       const failures = count - excused;
       if (failures > retries || !mayRepeat(error, idempotent, asked)) {
         // That the last attempt never arrived must not hide that an earlier one may have.

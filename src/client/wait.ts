@@ -51,7 +51,10 @@ function timeoutError(pending: Set<Awaited>, { words }: Goal, ms: number, cause?
   }
   const others = pending.size > 1 ? ` (and ${pending.size - 1} more)` : "";
   const message = `Waited ${ms} ms for ${describe(first)}${others} to ${words}: ${state}`;
-  return new WaitTimeoutError(cause ? `${message}. ${cause.message}` : message, { last, cause });
+  return new WaitTimeoutError(cause ? `${message}. ${cause.message}` : message, {
+    last: last ?? seen,
+    cause,
+  });
 }
 
 /** Waits until each object has reached the goal, against one clock. */
@@ -67,8 +70,8 @@ async function wait(
   let cause: Error | undefined;
   // Metadata shows that an object has gone. But the error of a wait that runs out holds the whole
   // object, so the second half of a wait needs that.
-  const metadataMs = goal.words === "go" ? Math.min(timeoutMs / 2, timeoutMs - MIN_WHOLE_MS) : 0;
-  const metadataUntil = Date.now() + metadataMs;
+  const metadataMs = Math.min(timeoutMs / 2, timeoutMs - MIN_WHOLE_MS);
+  const metadataUntil = goal.words === "go" ? performance.now() + metadataMs : -Infinity;
 
   async function waitFor(one: Awaited): Promise<void> {
     const wasServed = goal.wasServed || !!one.uid;

@@ -1,3 +1,5 @@
+import { check, type Rule } from "../base/check.ts";
+import { isRecord } from "../base/json.ts";
 import { keyOf } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 
@@ -15,6 +17,18 @@ export interface Change extends WatchEvent<KubeObject> {
   key?: string;
 }
 
+/** One page of a list. A list may start anew before its last page, and only the new one counts. */
+export interface ListPart {
+  items: KubeObject[];
+  isFirst: boolean;
+  isLast: boolean;
+}
+
+const REMEMBERED: Rule = [
+  "an object with metadata",
+  (form) => isRecord(form) && isRecord(form.metadata),
+];
+
 /** The uid and the version are copied out, since the caller may change the object. */
 interface Seen {
   uid: string;
@@ -26,12 +40,15 @@ interface Seen {
 /** The live objects that a watch has told its caller of, so that it can tell what a gap hid. */
 export class WatchMemory {
   #seen = new Map<string, Seen>();
-  #pages: KubeObject[][] = [];
+  /** The keys that the present list has not shown, and the changes that wait for its end. */
+  #list = { missing: new Set<string>(), changes: [] as Change[], isStreamed: false };
   #parse: (line: string) => KubeObject;
+  #remember: ((object: KubeObject) => KubeObject) | undefined;
 
-  /** `parse` gives the object of an event's line. */
-  constructor(parse: (line: string) => KubeObject) {
+  /** `parse` gives the object of an event's line. `remember` is the caller's option. */
+  constructor(parse: (line: string) => KubeObject, remember?: (object: KubeObject) => KubeObject) {
     this.#parse = parse;
+    this.#remember = remember;
   }
 
   /** Notes an event, and gives what the caller is to be told of it. */
@@ -46,39 +63,39 @@ export class WatchMemory {
       return seen && { type, object: valid ? object : this.#objectOf(seen) };
     }
     if (!valid) return undefined;
-    this.#seen.set(key, {
-      uid: object.metadata.uid,
-      version: object.metadata.resourceVersion,
-      form: line ?? object,
-    });
+    const { uid, resourceVersion: version } = object.metadata;
+    const form = this.#remember ? this.#remember(object) : line ?? object;
+    if (this.#remember) check("watch: the result of remember", form, REMEMBERED);
+    this.#seen.set(key, { uid, version, form });
     return { type: seen ? "MODIFIED" : "ADDED", object };
   }
 
-  /** Takes a page of a list. */
-  gather(items: KubeObject[], isFirst: boolean): void {
-    if (isFirst) this.#pages = [];
-    this.#pages.push(items);
-  }
-
-  /** The events that lead from what was seen to the gathered list, deletions first. */
-  changesToList(): Change[] {
-    const missing = new Map(this.#seen);
-    const changes: Change[] = [];
-    for (const object of this.#pages.splice(0).flat()) {
+  /**
+   * Takes the items out of a page. At the last one it gives the events that lead from what was seen
+   * to that list, deletions first. Where nothing can have been deleted, it may give them at once.
+   */
+  changesIn({ items, isFirst, isLast }: ListPart): Change[] {
+    if (isFirst) {
+      const isStreamed = !!this.#remember && !this.#seen.size;
+      this.#list = { missing: new Set(this.#seen.keys()), changes: [], isStreamed };
+    }
+    const { missing, changes, isStreamed } = this.#list;
+    for (const object of items.splice(0)) {
       const key = keyOf(object.metadata);
-      const seen = missing.get(key);
+      const seen = this.#seen.get(key);
       const same = seen && seen.uid === object.metadata.uid;
       if (same) missing.delete(key);
       if (!same || seen.version !== object.metadata.resourceVersion) {
         changes.push({ type: "MODIFIED", object });
       }
     }
-    return [...missing].map(([key, seen]): Change => ({
+    if (!isLast && !isStreamed) return [];
+    const deletionOf = (key: string): Change => ({
       type: "DELETED",
-      object: this.#objectOf(seen),
+      object: this.#objectOf(this.#seen.get(key)!),
       key,
-    }))
-      .concat(changes);
+    });
+    return [...missing].map(deletionOf).concat(changes.splice(0));
   }
 
   #objectOf({ form }: Seen): KubeObject {

@@ -14,7 +14,7 @@ import type { Api } from "../client/mod.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
 import { keyOf } from "../wire/paths.ts";
 import { encodeSelectors, SELECTOR_RULES, type Selectors } from "../wire/selectors.ts";
-import type { KubeObject, MetadataOnly, UnknownObject } from "../wire/types.ts";
+import type { KubeObject, MetadataOnly, ObjectMeta, UnknownObject } from "../wire/types.ts";
 import { contain, type OnError, reporter } from "./failures.ts";
 import { Pacer } from "./pacer.ts";
 import { type Indexer, type InformerEvent, Store } from "./store.ts";
@@ -94,6 +94,11 @@ export const INFORMER_RULES: Record<string, Rule> = {
 
 const MAX_RESTART_DELAY_MS = 30_000;
 
+function identityOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const { name, namespace, uid } = metadata;
+  return { apiVersion, kind, metadata: { name, namespace, uid } as ObjectMeta };
+}
+
 /** Picks the options of a read. A malformed selector is refused. */
 export function readingOf(options: Reading): Reading {
   const { metadataOnly, pageSize } = options;
@@ -166,7 +171,6 @@ export function createInformer<T>(
   function put(key: string, object: KubeObject): InformerEvent<T> | undefined {
     // Copied first, since `transform` may change its argument.
     const { uid, resourceVersion } = object.metadata;
-    if (store.confirm(key, object.metadata)) return undefined;
     try {
       const kept = transform ? transform(object) : object as T;
       check("The result of transform", kept, KEPT);
@@ -177,36 +181,29 @@ export function createInformer<T>(
     }
   }
 
-  /** Follows one watch. Each of its lists is compared with the cache, page by page. */
+  /** Follows one watch. After an earlier one, its first list is compared with the cache. */
   async function follow(onSync: () => void): Promise<void> {
-    let invalid: unknown;
-    // Also here, since a handle that is written by hand may never call `onReset`.
-    store.startRound();
+    const unlisted = new Set(store.keys());
     const events = api.watch({
       ...reading,
       signal,
-      onInvalid(error, object) {
-        invalid = object;
-        store.confirm(keyOf(object.metadata), object.metadata);
-        contain(() => onInvalid(error, object), report);
-      },
+      // The cache's own object, or else next to nothing, so that no object is held twice.
+      remember: transform ? identityOf : (object) => object,
+      onInvalid: (error, object) => contain(() => onInvalid(error, object), report),
       // An expired version is routine.
       onRetry: (error) => hasCode(error, 410) || report(error),
-      onReset: () => store.startRound(),
-      async onSync() {
-        for (const key of store.unconfirmed()) {
-          signal.throwIfAborted();
-          emit(store.remove(key));
-          await pacer.turn();
-        }
+      onSync() {
+        for (const key of unlisted) emit(store.remove(key));
+        unlisted.clear();
         onSync();
       },
     });
     for await (const { type, object } of events) {
       const key = keyOf(object.metadata);
+      unlisted.delete(key);
       if (store.isTaken(key, object.metadata.uid)) emit(store.remove(key));
       if (type !== "DELETED") emit(put(key, object));
-      else emit(store.remove(key, transform || object === invalid ? undefined : object as T));
+      else emit(store.remove(key, transform ? undefined : object as T));
       await pacer.turn();
     }
   }

@@ -11,16 +11,12 @@ export interface InformerEvent<T> extends WatchEvent<T> {
 /** Gives the values under which an index holds an object: none, one or many. */
 export type Indexer<T> = (object: T) => string | readonly string[] | undefined | null;
 
-type Identity = Pick<ObjectMeta, "uid" | "resourceVersion">;
-
 /** Everything but the object is copied out, so a caller that changes it cannot break an index. */
 interface Entry<T> {
   object: T;
   uid: string;
   version: string;
   filed: [index: Map<string, Set<string>>, value: string][];
-  /** The list that was under way, or had last been made, when the object was last seen. */
-  round: number;
 }
 
 /** Shared, since a large cache with no index would hold an empty list for each object. */
@@ -33,7 +29,6 @@ export class Store<T> {
   #entries = new Map<string, Entry<T>>();
   #indexes = new Map<string, { indexer: Indexer<T>; keys: Map<string, Set<string>> }>();
   #onError: (error: unknown, object: T) => void;
-  #round = 0;
 
   constructor(indexers: Record<string, Indexer<T>>, onError: (error: unknown, object: T) => void) {
     for (const [name, indexer] of Object.entries(indexers)) {
@@ -44,6 +39,10 @@ export class Store<T> {
 
   get(key: string): T | undefined {
     return this.#entries.get(key)?.object;
+  }
+
+  keys(): Iterable<string> {
+    return this.#entries.keys();
   }
 
   list(): T[] {
@@ -62,32 +61,17 @@ export class Store<T> {
     return (this.#entries.get(key)?.uid ?? uid) !== uid;
   }
 
-  /** Begins a list. What it has not confirmed or put by its end is `unconfirmed`. */
-  startRound(): void {
-    this.#round++;
-  }
-
-  /** Notes that an object still exists, and says whether this version of it is held. */
-  confirm(key: string, { uid, resourceVersion }: Identity): boolean {
-    const entry = this.#entries.get(key);
-    if (!entry || entry.uid !== uid) return false;
-    entry.round = this.#round;
-    return !!resourceVersion && entry.version === resourceVersion;
-  }
-
-  /** The keys of what has not been seen since the round began. */
-  unconfirmed(): string[] {
-    const keys: string[] = [];
-    this.#entries.forEach(({ round }, key) => round === this.#round || keys.push(key));
-    return keys;
-  }
-
-  /** Stores what is kept of the object with this metadata, and gives the change. */
-  put(key: string, { uid, resourceVersion: version }: Identity, object: T): InformerEvent<T> {
+  /** Stores what is kept of the object with this metadata, and gives the change, if it is one. */
+  put(
+    key: string,
+    { uid, resourceVersion: version }: Pick<ObjectMeta, "uid" | "resourceVersion">,
+    object: T,
+  ): InformerEvent<T> | undefined {
     const old = this.#entries.get(key);
+    if (version && old?.version === version) return undefined;
     if (old) this.#unfile(key, old);
     const filed = this.#indexes.size ? this.#file(key, object) : UNFILED;
-    this.#entries.set(key, { object, uid, version, filed, round: this.#round });
+    this.#entries.set(key, { object, uid, version, filed });
     return old ? { type: "MODIFIED", object, previous: old.object } : { type: "ADDED", object };
   }
 

@@ -100,7 +100,7 @@ export class WaitTimeoutError<T extends KubeObject = KubeObject> extends KubeErr
   static {
     brand(this, "WaitTimeoutError");
   }
-  /** The object as last seen, if it was seen. */
+  /** The object as last seen, if it was. After an outage, a shared wait may have only its metadata. */
   declare readonly last: T | undefined;
 
   /** `cause` is the failure that the wait was retrying, if any. */

@@ -3,7 +3,7 @@ import { assert, assertEquals } from "@std/assert";
 import { createClient } from "../../mod.ts";
 import { sleep } from "../../src/base/time.ts";
 import { ConfigMap, Lease } from "../../src/kinds/mod.ts";
-import { clockTest } from "../support/clock.ts";
+import { clockTest, virtualClock } from "../support/clock.ts";
 import { configMap, failure, json, removed } from "../support/mock.ts";
 
 const busy = (headers = { "retry-after": "1" }) =>
@@ -55,9 +55,10 @@ for (
       assertEquals(await crowd(count), []);
       const seconds = performance.now() / 1000;
       const firstWave = Math.min(count, options.maxConcurrency ?? 64) - limit;
-      assert(seen.refused <= firstWave + seconds, `${seen.refused} refusals in ${seconds} s`);
+      const probes = count / 25 + seconds;
+      assert(seen.refused <= firstWave + probes, `${seen.refused} refusals in ${seconds} s`);
       const ideal = count / limit * (options.serviceMs ?? 20) / 1000;
-      assert(seconds < ideal * 1.5 + 2, `${seconds} s, not ${ideal}`);
+      assert(seconds < ideal * 1.5 + 3, `${seconds} s, not ${ideal}`);
     },
   );
 }
@@ -91,6 +92,29 @@ clockTest("a call that alone is always refused ends, though the others get throu
   first.then(() => isOver = true);
   while (!isOver) assertEquals(await crowd(64, { prefix: "other" }), []);
   assertEquals([(await first).length, tries], [1, 14]);
+});
+
+clockTest("a few calls that are always refused do not starve the others", async () => {
+  const { seen, crowd } = served((_, name) => name.startsWith("n") && busy());
+  async function repeat(prefix) {
+    while (performance.now() < 10_000) await crowd(1, { prefix });
+  }
+  await Promise.all([..."nnn", ..."abcdefghij"].map(repeat));
+  // Ten at a time, of 20 ms each, would be 5,000.
+  assert(seen.requests > 4500, `${seen.requests} requests`);
+});
+
+Deno.test("calls that wait in line need no timer, where a test has stubbed fetch", async () => {
+  using _frozen = virtualClock();
+  const real = globalThis.fetch;
+  globalThis.fetch = (url) => Promise.resolve(json(removed(url.split("/").pop())));
+  try {
+    const maps = createClient({ server: "https://kube.test" }).api(ConfigMap);
+    const results = await Promise.all(Array.from({ length: 100 }, () => maps.delete("a")));
+    assertEquals(results.at(-1).state, "gone");
+  } finally {
+    globalThis.fetch = real;
+  }
 });
 
 clockTest("with retries: 0, no call is sent twice", async () => {

@@ -2,7 +2,7 @@ import { assert, assertEquals, assertFalse, assertRejects } from "@std/assert";
 import { ApiError, createClient, isRolledOut, ResponseError, WaitTimeoutError } from "../../mod.ts";
 import { createFakeCluster } from "../../src/fake/mod.ts";
 import { ConfigMap, Deployment } from "../../src/kinds/mod.ts";
-import { clockTest } from "../support/clock.ts";
+import { clockTest, virtualClock } from "../support/clock.ts";
 import { HOLD, sleep } from "../support/context.ts";
 import { configMap, failure, hang, json, line, listOf, mock, stream } from "../support/mock.ts";
 
@@ -197,6 +197,26 @@ clockTest("a shared wait that runs out has the whole object, in its latest form"
     const lasts = (await waiting).map(({ last }) => last.data.name);
     assertEquals([lasts, watches.forms], [names.with(7, "changed"), forms]);
   }
+});
+
+clockTest("a shared wait that runs out in an outage has the metadata that it saw", async () => {
+  const names = Array.from({ length: 9 }, (_, index) => `n${index}`);
+  const { api } = mock([listOf(names.map((name) => at(1, name))), ...Array(9).fill(hang)]);
+  const timeOut = (name) => assertRejects(() => api.waitUntilGone(name, { timeoutMs: 20_000 }));
+  const errors = await Promise.all(names.map(timeOut));
+  assertEquals(errors.map(({ last }) => last.metadata.name), names);
+});
+
+Deno.test("a test never gets metadata alone, even if the clock is set back", async () => {
+  using clock = virtualClock();
+  const { names, admin, maps } = heldMaps(9);
+  const waits = names.slice(1).map((name) => maps.waitUntil(name, (map) => !map.data?.name));
+  await clock.advance(100);
+  clock.offset = -5000;
+  waits.push(assertRejects(() => maps.waitUntilGone("n0")));
+  await clock.advance(1000);
+  for (const name of names) await admin.patch(name, { data: { name: null, done: "yes" } });
+  assertEquals((await clock.finish(Promise.all(waits)))[0].data, { done: "yes" });
 });
 
 clockTest("an object is not gone for being on a later page, or on one that fails", async () => {

@@ -284,21 +284,26 @@ clockTest("the pages of a list that has expired count for nothing", async () => 
   assertEquals(await take(mock(expiringList()).api.watch(), 2), ["ADDED uid-b", "ADDED uid-c"]);
 });
 
-clockTest("with onReset, each page comes as it is read, between onReset and onSync", async () => {
-  const events = stream([line("MODIFIED", at(11, "b")), EXPIRED]);
-  const { api, requests } = mock([...expiringList(), events, listOf([at(2, "c")])]);
-  const log = [];
-  const options = { onReset: () => log.push("reset"), onSync: () => log.push("sync") };
-  for await (const { type, object } of api.watch(options)) {
-    if (log.push(`${type} ${object.metadata.name} ${requests.length}`) === 10) break;
-  }
-  assertEquals(log, [
-    ...["reset", "ADDED a 1", "ADDED b 1"],
-    ...["reset", "ADDED b 3", "ADDED c 3", "sync", "MODIFIED b 4"],
-    ...["reset", "ADDED c 5"],
-  ]);
-  await assertRejects(() => api.watch({ onReset() {} }).next(), UsageError, "needs onSync");
-});
+clockTest(
+  "with remember, the first list comes page by page, and a gap gives what was kept",
+  async () => {
+    const events = stream([line("MODIFIED", at(11, "b")), EXPIRED]);
+    const again = [listOf([at(12, "c")], { continue: "next" }), listOf([])];
+    const { api, requests } = mock([...expiringList(), events, ...again]);
+    const log = [];
+    const remember = ({ metadata }) => ({ metadata: { name: `kept-${metadata.name}` } });
+    for await (const { type, object } of api.watch({ remember, onSync: () => log.push("sync") })) {
+      if (log.push(`${type} ${object.metadata.name} after ${requests.length}`) === 9) break;
+    }
+    assertEquals(log, [
+      ...["ADDED a after 1", "ADDED b after 1"],
+      ...["DELETED kept-a after 3", "MODIFIED b after 3", "ADDED c after 3", "sync"],
+      ...["MODIFIED b after 4", "DELETED kept-b after 6", "MODIFIED c after 6"],
+    ]);
+    const forgetful = mock([listOf([at(1, "a")])]).api.watch({ remember() {} });
+    await assertRejects(() => forgetful.next(), UsageError, "the result of remember");
+  },
+);
 
 clockTest("a deletion that a gap hid has only metadata, if the watch has", async () => {
   const partial = { ...at(11, "a"), apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata" };

@@ -194,8 +194,8 @@ clockTest(
       failure(410, "Expired"),
       listOf([version("b", 1), version("c", 2)]),
     ], { transform: (map) => (transforms++, map) });
-    const expected = ["ADDED a=1 after 1", "ADDED b=1 after 1", "ADDED c=1 after 3"];
-    assertEquals([events, transforms], [[...expected, "DELETED a=1 after 3"], 3]);
+    const expected = ["ADDED a=1 after 1", "ADDED b=1 after 1", "DELETED a=1 after 3"];
+    assertEquals([events, transforms], [[...expected, "ADDED c=1 after 3"], 3]);
   },
 );
 

@@ -1,8 +1,8 @@
-import type { Client } from "@kubefetch/client";
+import type { Client, KubeObject } from "@kubefetch/client";
 import { ConfigMap, Pod } from "@kubefetch/client/kinds";
 import { namespace, type Subject } from "./subject.ts";
 
-function withoutManagedFields(pod: Pod): Pod {
+function withoutManagedFields<T extends KubeObject>(pod: T): T {
   pod.metadata.managedFields = undefined;
   return pod;
 }
@@ -23,12 +23,12 @@ export function jobsOf(kube: Client): Subject {
     async watch(onEvent, metadataOnly) {
       for await (const _ of metadataOnly ? pods.watch({ metadataOnly }) : pods.watch()) onEvent();
     },
-    async cache(form) {
+    async cache({ lean, metadataOnly }) {
       // Loaded only here, or it would count in the start-up.
       const { createInformer } = await import("@kubefetch/client/runtime");
-      const informer = form === "lean"
-        ? createInformer(pods, { transform: withoutManagedFields })
-        : createInformer(pods, { metadataOnly: form === "metadata" });
+      const informer = lean
+        ? createInformer(pods, { metadataOnly, transform: withoutManagedFields })
+        : createInformer(pods, { metadataOnly });
       await informer.synced;
       return () => informer.list().length;
     },

@@ -1,7 +1,10 @@
 import process from "node:process";
 
-/** What is kept of a pod: all, all but `managedFields`, or its metadata. */
-export type CacheForm = "whole" | "lean" | "metadata";
+/** What is kept of a pod. `lean` drops its `managedFields`. */
+export interface CacheForm {
+  lean?: boolean;
+  metadataOnly?: boolean;
+}
 
 /** The same jobs, done in the way that each client's own manual shows. */
 export interface Subject {

@@ -74,9 +74,10 @@ const JOBS: Record<string, Job> = {
   "iterate": async (subject) => ({ count: await subject.iterate!() }),
   "watch": watch(false),
   "watch-metadata": watch(true),
-  "cache": cache("whole"),
-  "cache-lean": cache("lean"),
-  "cache-metadata": cache("metadata"),
+  "cache": cache({}),
+  "cache-lean": cache({ lean: true }),
+  "cache-metadata": cache({ metadataOnly: true }),
+  "cache-both": cache({ lean: true, metadataOnly: true }),
   "control": control(false),
   "control-lean": control(true),
 };
