@@ -17,6 +17,7 @@ export class Gate {
   #fullWidth: number;
   #inside = 0;
   #narrowed: { to: number; at: number } | undefined;
+  #shutUntil = 0;
   #queue = new Set<() => void>();
   /** Live, and only asked while some wait. A new one would pass over every slot that was freed. */
   #next = this.#queue.values();
@@ -64,6 +65,11 @@ export class Gate {
     this.#narrowed = { to: Math.min(this.#inside - 1, this.#width()), at: performance.now() };
   }
 
+  /** Makes room for someone who does not use this gate, if those inside may be in the way. */
+  shut(ms: number): void {
+    if (this.#inside) this.#shutUntil = performance.now() + ms;
+  }
+
   /** Notes that one was not too many. */
   noteServed(): void {
     this.served++;
@@ -71,8 +77,10 @@ export class Gate {
   }
 
   #width(): number {
+    const now = performance.now();
+    if (now < this.#shutUntil) return 0;
     if (!this.#narrowed) return this.#fullWidth;
-    const steps = Math.floor((performance.now() - this.#narrowed.at) / WIDEN_MS);
+    const steps = Math.floor((now - this.#narrowed.at) / WIDEN_MS);
     if (steps >= MAX_STEPS) return this.#fullWidth;
     return Math.min(Math.floor(this.#narrowed.to) + 2 ** steps - 1, this.#fullWidth);
   }

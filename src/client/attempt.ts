@@ -1,7 +1,8 @@
 import { KubeError } from "../base/errors.ts";
+import type { Gate } from "../base/gate.ts";
 import { after, onAbort, sleep } from "../base/time.ts";
 import { networkError, type Sent } from "../wire/answer.ts";
-import { isOverload } from "../wire/errors.ts";
+import { askedDelay, isOverload } from "../wire/errors.ts";
 import { parseWarnings } from "../wire/warnings.ts";
 import { type Answer, interpret, readText } from "./answer.ts";
 import { type Config, credentials } from "./config.ts";
@@ -17,6 +18,16 @@ export interface Outgoing extends Sent {
   init?: RequestInit;
   timeoutMs?: number;
   onWarning?: (warning: string) => void;
+}
+
+/** How long other calls stand back for a Lease: a retry's backoff, after at most this `Retry-After`. */
+const SHUT_MS = 1000;
+const MAX_ASKED_MS = 10_000;
+
+/** The line that a request waits in. */
+export function gateFor(config: Config, { method, address }: Sent): Gate {
+  const isLease = address?.resource.kind === "Lease" && !!address.name && method !== "DELETE";
+  return isLease ? config.leaseGate : config.gate;
 }
 
 async function exchange(config: Config, request: Outgoing, signal: AbortSignal): Promise<Answer> {
@@ -39,7 +50,7 @@ async function exchange(config: Config, request: Outgoing, signal: AbortSignal):
       redirect: "manual",
     };
     const response = await send(url, init);
-    if (response.status !== 429) config.gate.noteServed();
+    if (response.status !== 429) gateFor(config, request).noteServed();
     config.usesOwnPool ||= !config.fetch && response.type === "basic";
     const warnings = parseWarnings(response.headers.get("warning"));
     const content = read === "stream" && response.ok
@@ -84,11 +95,9 @@ function againstTheClock(config: Config, request: Outgoing): Promise<Answer> {
 
 /** Sends a request once, when its turn has come. */
 export async function attempt(config: Config, request: Outgoing): Promise<Answer> {
-  const { signal, address } = request;
-  // A leader that waits in line behind its own work would lose its Lease.
-  const isUrgent = address?.resource.kind === "Lease" && !!address.name;
-  const gate = isUrgent ? undefined : config.gate;
-  const turn = gate?.enter(signal);
+  const { signal } = request;
+  const gate = gateFor(config, request);
+  const turn = gate.enter(signal);
   if (turn) await turn;
   try {
     // Node's `fetch` frees a connection only just after its answer, and would open a second one.
@@ -97,9 +106,14 @@ export async function attempt(config: Config, request: Outgoing): Promise<Answer
     if (login) await login;
     return await againstTheClock(config, request);
   } catch (error) {
-    if (isOverload(error)) gate?.narrow();
+    if (isOverload(error)) {
+      gate.narrow();
+      // The other calls would take every seat again before the Lease's next attempt.
+      const untilRetryMs = Math.min(askedDelay(error) ?? 0, MAX_ASKED_MS) + SHUT_MS;
+      if (gate === config.leaseGate) config.gate.shut(untilRetryMs);
+    }
     throw error;
   } finally {
-    gate?.leave();
+    gate.leave();
   }
 }

@@ -64,6 +64,8 @@ export interface Config extends ClientOptions, Hooks {
   /** The transport, inside `wrapFetch`. */
   send: Fetch;
   gate: Gate;
+  /** For reads and writes of one Lease. Behind its own work, a leader would lose it. */
+  leaseGate: Gate;
   /** Set once the runtime's own `fetch` has answered from the network, and not as a test's stub. */
   usesOwnPool?: boolean;
   onWarning: (warning: string) => void;
@@ -73,6 +75,8 @@ export interface Config extends ClientOptions, Hooks {
   retries: number;
   maxResponseBytes: number;
 }
+
+const MAX_CONCURRENCY = 64;
 
 /** Headers as a record with lower-case names. */
 export function headerRecord(headers: RequestInit["headers"]): Record<string, string> {
@@ -172,7 +176,8 @@ export function configure(given: ClientOptions, hooks?: Hooks): Config {
     retries,
     maxResponseBytes: options.maxResponseBytes ?? 2 ** 28,
     onWarning: options.onWarning ?? warnOnce(),
-    gate: new Gate(options.maxConcurrency ?? 64),
+    gate: new Gate(options.maxConcurrency ?? MAX_CONCURRENCY),
+    leaseGate: new Gate(MAX_CONCURRENCY),
     send: transportOf(options),
   };
 }

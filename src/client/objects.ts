@@ -20,6 +20,12 @@ export function servedAt({ resource, subresource }: Address): TypeMeta & Pick<Re
 /** The objects that `metadataOnly` gave. Written back whole, one would erase the rest. */
 export const PARTIAL: WeakSet<object> = new WeakSet();
 
+/** Gives the copy, which is as unfit to be written back whole as its original. */
+export function asCopyOf<T>(original: object, copy: T): T {
+  if (PARTIAL.has(original) && isRecord(copy)) PARTIAL.add(copy);
+  return copy;
+}
+
 /** What a read with `metadataOnly` gives for a value: its metadata, under its own kind. */
 export function metadataOf({ apiVersion, kind }: TypeMeta, value: unknown): unknown {
   if (!isRecord(value)) return value;

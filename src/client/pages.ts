@@ -2,6 +2,7 @@ import { responseError } from "../wire/answer.ts";
 import { hasCode, ResponseError } from "../wire/errors.ts";
 import type { Query } from "../wire/paths.ts";
 import { LIST } from "../wire/schemas.ts";
+import { namespaceIn } from "../wire/selectors.ts";
 import type { KubeObject, List } from "../wire/types.ts";
 import { kindIssues } from "../wire/validate.ts";
 import { type Answer, TOO_LARGE } from "./answer.ts";
@@ -58,8 +59,12 @@ export class Pager {
   #token: Query[string];
   #tokens = new Set<string>();
 
-  constructor(handle: Handle, listing: Listing) {
-    this.#handle = handle;
+  constructor({ config, scope }: Handle, listing: Listing) {
+    // Asked across namespaces for the objects of one, 1.34 gives pages that skip or repeat some.
+    const selected = scope.resource.namespaced
+      ? namespaceIn(listing.query.fieldSelector)
+      : undefined;
+    this.#handle = { config, scope: { ...scope, namespace: scope.namespace ?? selected } };
     this.#listing = listing;
     this.#limit = listing.pageSize ?? PAGE_SIZE;
     this.#token = listing.query.continue;

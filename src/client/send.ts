@@ -5,7 +5,7 @@ import { mayHaveActed } from "../wire/gone.ts";
 import { type Address, pathOf, type Query, type Scope } from "../wire/paths.ts";
 import type { KubeObject } from "../wire/types.ts";
 import type { Answer } from "./answer.ts";
-import { attempt, type Outgoing } from "./attempt.ts";
+import { attempt, gateFor, type Outgoing } from "./attempt.ts";
 import type { Config } from "./config.ts";
 import { bodyAgainstResend } from "./fetch.ts";
 
@@ -42,8 +42,9 @@ function mayRepeat(error: unknown, idempotent: boolean, asked: number | undefine
 export async function send(config: Config, request: Outgoing & RetryPolicy): Promise<Answer> {
   const { idempotent = !request.writes, retries = config.retries, signal } = request;
   let openFailure: unknown;
+  const gate = gateFor(config, request);
   let excused = 0;
-  for (let count = 1, served = config.gate.served;; count++) {
+  for (let count = 1, served = gate.served;; count++) {
     try {
       return await attempt(config, request);
     } catch (error) {
@@ -51,10 +52,10 @@ export async function send(config: Config, request: Outgoing & RetryPolicy): Pro
       const asked = askedDelay(error);
       if (request.writes && mayHaveActed(error)) openFailure = error;
       // It lost its seat to the client's other calls, which do get through.
-      const wasCrowdedOut = isOverload(error) && config.gate.isNarrowed &&
-        config.gate.served > served;
+      const wasCrowdedOut = isOverload(error) && gate.isNarrowed &&
+        gate.served > served;
       if (wasCrowdedOut && retries && excused < MAX_EXCUSED) excused++;
-      served = config.gate.served;
+      served = gate.served;
       const failures = count - excused;
       if (failures > retries || !mayRepeat(error, idempotent, asked)) {
         // That the last attempt never arrived must not hide that an earlier one may have.

@@ -10,6 +10,7 @@ import {
 } from "../base/check.ts";
 import { isRecord } from "../base/json.ts";
 import { backoff, onAbort, sleep } from "../base/time.ts";
+import { asCopyOf } from "../client/internal.ts";
 import type { Api } from "../client/mod.ts";
 import { hasCode, type ResponseError } from "../wire/errors.ts";
 import { keyOf } from "../wire/paths.ts";
@@ -172,7 +173,7 @@ export function createInformer<T>(
     // Copied first, since `transform` may change its argument.
     const { uid, resourceVersion } = object.metadata;
     try {
-      const kept = transform ? transform(object) : object as T;
+      const kept = transform ? asCopyOf(object, transform(object)) : object as T;
       check("The result of transform", kept, KEPT);
       return store.put(key, { uid, resourceVersion }, kept);
     } catch (error) {

@@ -123,7 +123,9 @@ export class LeaseLock {
   ): Promise<T> {
     const { name, requestTimeoutMs } = this.#terms;
     const controller = new AbortController();
-    const message = `A request for the Lease "${name}" got no answer in ${requestTimeoutMs} ms`;
+    const message =
+      `A request for the Lease "${name}" did not get through in ${requestTimeoutMs} ms: ` +
+      "the server is out of reach, slow, or answering 429";
     const cancelTimer = after(requestTimeoutMs, () => controller.abort(new NetworkError(message)));
     const forgetSignal = onAbort(signal, () => controller.abort(signal!.reason));
     try {

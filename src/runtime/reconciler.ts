@@ -1,5 +1,6 @@
 import { brand, KubeError } from "../base/errors.ts";
 import { after } from "../base/time.ts";
+import { asCopyOf } from "../client/internal.ts";
 import type { KubeObject } from "../wire/types.ts";
 import { isAbortOf, titleOf } from "./failures.ts";
 import { requeueDelay } from "./requeue.ts";
@@ -136,7 +137,8 @@ export class Reconciler {
       turn.abandon(error);
     });
     try {
-      const delayMs = requeueDelay(await step(structuredClone(object), { signal }));
+      const copy = asCopyOf(object, structuredClone(object));
+      const delayMs = requeueDelay(await step(copy, { signal }));
       // One that ends quietly on its signal has still not done its work.
       if (timedOut) return undefined;
       this.#reconciles[delayMs === undefined ? "success" : "requeueAfter"]++;

@@ -98,3 +98,8 @@ export function encodeSelectors({ labelSelector, fieldSelector }: Selectors): {
     fieldSelector: encode("fieldSelector", fieldSelector, fieldTerms),
   };
 }
+
+/** The one namespace that an encoded field selector confines a read to, if it does. */
+export function namespaceIn(fieldSelector: unknown): string | undefined {
+  return /(?:^|,)metadata\.namespace==?([a-z\d-]+)(?:,|$)/.exec(`${fieldSelector}`)?.[1];
+}

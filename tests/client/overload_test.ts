@@ -158,3 +158,30 @@ clockTest("a client that has slowed down still renews a Lease, and heeds an abor
   assertEquals(new Set((await waiting).map(({ name }) => name)), new Set(["AbortError"]));
   assertEquals(performance.now(), 520);
 });
+
+clockTest(
+  "other calls stand back when a Lease is refused, so that its retry gets a seat",
+  async () => {
+    let refusals = 0;
+    const { kube, crowd } = served((seen, name) => {
+      if (seen.open >= 5 && name === "lease") refusals++;
+      return seats(5)(seen);
+    });
+    const waiting = crowd(3000);
+    for (let round = 1; round <= 3; round++) {
+      await sleep(2005);
+      await kube.api(Lease).get("lease");
+      assert(refusals <= round, `${refusals} refusals in ${round} renewals`);
+    }
+    assert(refusals > 0);
+    assertEquals(await waiting, []);
+  },
+);
+
+clockTest("calls for many Leases have a limit too", async () => {
+  const { kube, seen } = served(() => false);
+  const leases = kube.api(Lease);
+  await Promise.all(Array.from({ length: 200 }, () => leases.get("lease")));
+  await Promise.all(Array.from({ length: 200 }, () => leases.delete("old")));
+  assertEquals(seen.most, 64);
+});

@@ -39,7 +39,7 @@ timedTest("a leader that is cut off stops five seconds before a rival may start"
   await world.clock.advance(30_000);
   assertEquals(a.aborted, 70_000);
   assertInstanceOf(a.outcome.error, LeaseLostError);
-  assert(a.outcome.error.cause.message.includes("no answer"));
+  assert(a.outcome.error.cause.message.includes("did not get through"));
   assertBetween(b.began, 75_000, 75_000 + 2 * 4400);
 });
 

@@ -280,3 +280,17 @@ timedTest("owns reads metadata alone, unless a schema or the caller needs more",
     assertEquals(asked, [isMetadata, isMetadata]);
   }
 });
+
+timedTest(
+  "a reconcile cannot erase an object by writing its metadata back whole",
+  async (world) => {
+    const maps = await seed(world.kube, "a");
+    for (const transform of [undefined, (map) => ({ ...map })]) {
+      const reconcile = async (map) => void await maps.replace(map);
+      await using controller = observed(maps, { metadataOnly: true, transform, reconcile });
+      await world.clock.advance();
+      assertEquals(controller.errors.map(({ name }) => name), ["UsageError"]);
+    }
+    assertEquals((await maps.get("a")).data, { n: "0" });
+  },
+);

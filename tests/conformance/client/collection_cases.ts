@@ -54,6 +54,23 @@ export const COLLECTION_CASES = {
     assertEquals((await api(Namespace).get(ns)).metadata.deletionTimestamp, undefined);
   },
 
+  async "a namespace that a field selector picks is paged with no gap or repeat"(context) {
+    const all = ["a1", "a2", "a3", "z1", "z2"];
+    for (const name of all) await context.api(Role).create(named(name));
+    const everywhere = context.kube.api(Role, { allNamespaces: true });
+    const { ns } = context;
+    for (
+      const fieldSelector of [
+        { "metadata.namespace": ns },
+        `metadata.name!=b,metadata.namespace==${ns}`,
+      ]
+    ) {
+      for (const pageSize of [2, 4]) {
+        assertEquals(names((await everywhere.list({ fieldSelector, pageSize })).items), all);
+      }
+    }
+  },
+
   async "a one-by-one delete spares a successor, and says how far it got"(context) {
     const maps = context.api(ConfigMap);
     const labelSelector = { run: context.ns };
