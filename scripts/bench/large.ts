@@ -30,10 +30,11 @@ async function measureEvents(cluster: Cluster): Promise<void> {
   const rows: [string, number, string][] = [
     ["updates", UPDATED, "watch"],
     ["new pods", count, "watch"],
+    ["new pods, `remember`", count, "watch-lean"],
     ["updates, `metadataOnly`", UPDATED, "watch-metadata"],
   ];
   for (const [words, pods, job] of rows) {
-    const row = { title: `${figure(count)} ${words}`, unit: "per CPU second", relative: true };
+    const row = { title: `${figure(count)} ${words}`, unit: "per CPU s", relative: true };
     console.error(row.title);
     const names = job === "watch" ? NAMES : ["raw" as const, ...OURS];
     for (const name of range(0, bench.repeats).flatMap(() => names)) {

@@ -65,9 +65,9 @@ export class Gate {
     this.#narrowed = { to: Math.min(this.#inside - 1, this.#width()), at: performance.now() };
   }
 
-  /** Makes room for someone who does not use this gate, if those inside may be in the way. */
+  /** Makes room for someone who does not use this gate, if any are inside. 0 ends that. */
   shut(ms: number): void {
-    if (this.#inside) this.#shutUntil = performance.now() + ms;
+    this.#shutUntil = this.#inside ? performance.now() + ms : 0;
   }
 
   /** Notes that one was not too many. */

@@ -2,7 +2,7 @@ import { KubeError } from "../base/errors.ts";
 import type { Gate } from "../base/gate.ts";
 import { after, onAbort, sleep } from "../base/time.ts";
 import { networkError, type Sent } from "../wire/answer.ts";
-import { askedDelay, isOverload } from "../wire/errors.ts";
+import { isOverload } from "../wire/errors.ts";
 import { parseWarnings } from "../wire/warnings.ts";
 import { type Answer, interpret, readText } from "./answer.ts";
 import { type Config, credentials } from "./config.ts";
@@ -20,9 +20,8 @@ export interface Outgoing extends Sent {
   onWarning?: (warning: string) => void;
 }
 
-/** How long other calls stand back for a Lease: a retry's backoff, after at most this `Retry-After`. */
-const SHUT_MS = 1000;
-const MAX_ASKED_MS = 10_000;
+/** How long other calls stand back at most, until a Lease that was refused gets through. */
+const STAND_BACK_MS = 10_000;
 
 /** The line that a request waits in. */
 export function gateFor(config: Config, { method, address }: Sent): Gate {
@@ -97,6 +96,7 @@ function againstTheClock(config: Config, request: Outgoing): Promise<Answer> {
 export async function attempt(config: Config, request: Outgoing): Promise<Answer> {
   const { signal } = request;
   const gate = gateFor(config, request);
+  const isLease = gate === config.leaseGate;
   const turn = gate.enter(signal);
   if (turn) await turn;
   try {
@@ -104,13 +104,14 @@ export async function attempt(config: Config, request: Outgoing): Promise<Answer
     if (turn && config.usesOwnPool) await sleep(0, signal);
     const login = config.ready?.(signal);
     if (login) await login;
-    return await againstTheClock(config, request);
+    const answer = await againstTheClock(config, request);
+    if (isLease) config.gate.shut(0);
+    return answer;
   } catch (error) {
     if (isOverload(error)) {
       gate.narrow();
       // The other calls would take every seat again before the Lease's next attempt.
-      const untilRetryMs = Math.min(askedDelay(error) ?? 0, MAX_ASKED_MS) + SHUT_MS;
-      if (gate === config.leaseGate) config.gate.shut(untilRetryMs);
+      if (isLease) config.gate.shut(STAND_BACK_MS);
     }
     throw error;
   } finally {

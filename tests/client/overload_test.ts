@@ -175,6 +175,8 @@ clockTest(
     }
     assert(refusals > 0);
     assertEquals(await waiting, []);
+    // 12 s at the server's pace, and a second or so for each renewal.
+    assert(performance.now() < 20_000, `${performance.now()} ms`);
   },
 );
 

@@ -7,6 +7,10 @@ function withoutManagedFields<T extends KubeObject>(pod: T): T {
   return pod;
 }
 
+function nameOnly({ apiVersion, kind, metadata: { name } }: KubeObject): KubeObject {
+  return { apiVersion, kind, metadata: { name } as KubeObject["metadata"] };
+}
+
 /** The jobs, on a client however it was made. */
 export function jobsOf(kube: Client): Subject {
   const [maps, pods] = [kube.api(ConfigMap, namespace), kube.api(Pod, namespace)];
@@ -20,8 +24,10 @@ export function jobsOf(kube: Client): Subject {
       for await (const _ of pods.iterate()) count++;
       return count;
     },
-    async watch(onEvent, metadataOnly) {
-      for await (const _ of metadataOnly ? pods.watch({ metadataOnly }) : pods.watch()) onEvent();
+    async watch(onEvent, { lean, metadataOnly }) {
+      const remember = lean ? nameOnly : undefined;
+      const events = metadataOnly ? pods.watch({ metadataOnly }) : pods.watch({ remember });
+      for await (const _ of events) onEvent();
     },
     async cache({ lean, metadataOnly }) {
       // Loaded only here, or it would count in the start-up.

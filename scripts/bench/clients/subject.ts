@@ -1,7 +1,7 @@
 import process from "node:process";
 
-/** What is kept of a pod. `lean` drops its `managedFields`. */
-export interface CacheForm {
+/** What is kept of a pod. `lean` drops its `managedFields`, or in a watch all but its name. */
+export interface Form {
   lean?: boolean;
   metadataOnly?: boolean;
 }
@@ -17,9 +17,9 @@ export interface Subject {
   /** Counts the pods of the namespace without keeping them. */
   iterate?(): Promise<number>;
   /** Calls `onEvent` for each pod of the namespace, and then for each change. */
-  watch(onEvent: () => void, metadataOnly?: boolean): Promise<unknown>;
+  watch(onEvent: () => void, form: Form): Promise<unknown>;
   /** Caches the pods of the namespace, and gives the function that counts them. */
-  cache?(form: CacheForm): Promise<() => number>;
+  cache?(form: Form): Promise<() => number>;
   /** Reconciles this many pods while it holds a Lease. It fails if the Lease is lost. */
   control?(count: number, lean: boolean): Promise<unknown>;
 }

@@ -1,6 +1,6 @@
 // Does one job with one client in a process of its own, and prints what it cost.
 import process from "node:process";
-import type { CacheForm, Subject } from "./subject.ts";
+import type { Form, Subject } from "./subject.ts";
 
 /** The deletes that warm a client up before the measured ones. */
 export const WARM_UP = 200;
@@ -30,7 +30,7 @@ const atOnce = (verb: "remove" | "removeAndWait"): Job => async (subject, count)
 };
 
 /** The first event is a marker, after which the process may be paused until all the events wait. */
-const watch = (metadataOnly: boolean): Job => (subject, count, restart) =>
+const watch = (form: Form): Job => (subject, count, restart) =>
   new Promise((resolve, reject) => {
     let seen = -1;
     subject.watch(() => {
@@ -38,7 +38,7 @@ const watch = (metadataOnly: boolean): Job => (subject, count, restart) =>
       if (seen) return;
       console.log("ready");
       restart();
-    }, metadataOnly).catch(reject);
+    }, form).catch(reject);
   });
 
 function heapMb(): number {
@@ -47,7 +47,7 @@ function heapMb(): number {
 }
 
 /** The figure is the growth of the heap. */
-const cache = (form: CacheForm): Job => async (subject) => {
+const cache = (form: Form): Job => async (subject) => {
   const before = heapMb();
   const count = await subject.cache!(form);
   return { figure: heapMb() - before, count: count() };
@@ -72,8 +72,9 @@ const JOBS: Record<string, Job> = {
   "waits": atOnce("removeAndWait"),
   "list": async (subject) => ({ count: (await subject.list()).length }),
   "iterate": async (subject) => ({ count: await subject.iterate!() }),
-  "watch": watch(false),
-  "watch-metadata": watch(true),
+  "watch": watch({}),
+  "watch-lean": watch({ lean: true }),
+  "watch-metadata": watch({ metadataOnly: true }),
   "cache": cache({}),
   "cache-lean": cache({ lean: true }),
   "cache-metadata": cache({ metadataOnly: true }),
