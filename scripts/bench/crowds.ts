@@ -28,6 +28,8 @@ const deletes: Case = async ({ kube, plane, projects, node }, name, count, repor
   // Asked of the server, since raw fetch takes a refusal for an answer.
   const { items } = await kube.api(ConfigMap, namespace).list({ metadataOnly: true });
   report({ "failed": items.length, "connections": relay.opened(), "CPU (ms)": cpuMs });
+  // Or a later part, which deletes across all namespaces, would find them.
+  await kube.api(ConfigMap, namespace).deleteCollection({ all: true });
 };
 
 const throttled: Case = async ({ plane, projects, node }, name, count, report) => {

@@ -19,7 +19,7 @@ export interface Answer {
 /** A refusal's Status may quote an object twice. Of a proxy's page only the start is shown. */
 const MAX_STATUS_BYTES = 2 ** 22;
 const MAX_PAGE_BYTES = 2 ** 16;
-const MAX_QUICK_BYTES = 2 ** 18;
+const MAX_QUICK_BYTES = 1_000_000;
 
 /** Reads the body's text, up to the limit for its sort of answer. */
 export async function readText(
