@@ -7,8 +7,9 @@ const PAGE = `<!doctype html><script type="module" src="/suite.js"></script>`;
 async function forward(plane, request, body, response) {
   const gone = new AbortController();
   response.on("close", () => gone.abort());
-  const { host: _host, connection: _hop, "accept-encoding": _encoding, ...headers } =
-    request.headers;
+  const { host: _host, connection: _hop, ...headers } = request.headers;
+  // `fetch` would unpack a large list, and leave the header that says it is packed.
+  headers["accept-encoding"] = "identity";
   const answer = await plane.fetch(plane.server + request.url, {
     method: request.method,
     headers,
