@@ -461,3 +461,42 @@ Deno.test("what a status assigns to a guarded object is its first user", async (
     assertEquals(roots(blockers).map(({ object }) => object.name), users);
   }
 });
+
+Deno.test("a finalizer is said to be outdated where newer objects have another", async () => {
+  const object = stuck(Widget, { creationTimestamp: ago(999) });
+  for (
+    const [minutes, finalizers, isTold] of [
+      [500, ["a.io/new"], true],
+      [2000, ["a.io/new"], false],
+      [500, ["a.io/new", HOLD], false],
+      [500, ["other.dev/new"], false],
+    ]
+  ) {
+    const other = make(Widget, "other", { creationTimestamp: ago(minutes), finalizers });
+    const [{ evidence, command }] = await explain([object, other, ...operator()]);
+    const line = "No newer Widget has this finalizer: other has a.io/new";
+    assertEquals([evidence.includes(line), command], [isTold, undefined], `${finalizers}`);
+  }
+});
+
+Deno.test("an operator that serves only its own namespace is not taken for another's", async () => {
+  const valueFrom = { fieldRef: { fieldPath: "metadata.namespace" } };
+  const tenant = operator({ env: [{ name: "WATCH_NAMESPACE", valueFrom }] });
+  const [{ evidence, advice }] = await explain([
+    stuck(Widget, { namespace: "shop" }),
+    make(kinds.Namespace, "shop"),
+    ...tenant,
+  ]);
+  assertEquals(evidence.at(-1), "Its WATCH_NAMESPACE is default, which leaves out shop");
+  assertStringIncludes(advice, "If it is another tenant's, leave it alone");
+});
+
+Deno.test("a sibling that is switched off is not started, and withholds the removal", async () => {
+  const sibling = workload("acme-db", {}, {});
+  sibling.spec.replicas = 0;
+  const object = heldBy(Widget, "acme-dns-operator", "a.io/x");
+  const [{ advice, command }] = await explain([object, sibling, ...granted("acme-db", ["a.io"])]);
+  assertStringIncludes(advice, "No workload was found that runs its controller");
+  assertStringIncludes(advice, "No removal is offered");
+  assertEquals(command, undefined);
+});

@@ -43,6 +43,7 @@ Deno.test("the error of a line that names the object is quoted, in each common f
         'default/stuck, error: "a" is held',
       ],
       [`I0102 03:04:05.0 1 a.go:1] Waiting for default/stuck`, "Waiting for default/stuck"],
+      [`level=info msg="skipping" reason="other class" key=default/stuck`, "skipping: other class"],
       [failed("a").replace('"a"', '"a-\\u003eb"'), "a->b"],
       [JSON.stringify({ msg: "Reconciling", ...fields, error: null }), undefined],
       [JSON.stringify({ error: "no", controllerKind: "Gadget", key: "default/stuck" }), undefined],
@@ -113,4 +114,56 @@ Deno.test("a log that is hidden is no error, and a scan reads none", async () =>
   const { kube, paths } = holding([stuck(Widget), operator, pod]);
   assertEquals((await findStuck(kube, { olderThanMs: 0 })).causes.length, 1);
   assert(!paths.some((path) => path.endsWith("/log")));
+});
+
+Deno.test("a silent controller's error about no object is quoted as such, and decides nothing", async () => {
+  const [{ evidence, advice }] = await explain([
+    stuck(Widget),
+    operator,
+    replica(
+      "a",
+      [3, `E0102 03:04:05.0 1 a.go:1] failed to list apps/v1: net/http: i/o timeout`],
+      [2, `E0102 03:04:05.0 1 a.go:1] cannot sync default/other`],
+      [1, `level=error msg="no disk" name=other`],
+    ),
+  ]);
+  assertEquals(
+    evidence.at(-1),
+    "The log of db-operator (3m ago), not on this object by name: " +
+      "failed to list apps/v1: net/http: i/o timeout",
+  );
+  assertStringIncludes(advice, "has not been seen to act");
+  const bare = replica("a", [2, `level=error msg="no disk" db=stuck`], [1, `ERROR no leader`]);
+  assertEquals(await quoteOf([bare]), "no disk");
+});
+
+Deno.test("the last words of a controller that crashes are quoted", async () => {
+  const status = {
+    containerStatuses: [{
+      name: "main",
+      state: { waiting: { reason: "CrashLoopBackOff" } },
+      lastState: { terminated: { exitCode: 2 } },
+    }],
+  };
+  for (const line of ["panic: nil map", "KeyError: 'disk'", "java.io.IOException: closed"]) {
+    const previousLog = `${ago(1)} ${line}\n${ago(1)} goroutine 1 [running]:\n`;
+    const pod = make(Pod, "a", { labels }, { status, previousLog });
+    const [{ evidence }] = await explain([stuck(Widget), { ...operator, status: {} }, pod]);
+    assert(evidence.at(-1).endsWith(`: ${line}`), evidence.at(-1));
+  }
+});
+
+Deno.test("what the status has said is not quoted again from the log", async () => {
+  const conditions = [{ type: "Ready", status: "False", message: "no disk" }];
+  const object = stuck(Widget, {}, { status: { conditions } });
+  const [{ evidence }] = await explain([object, operator, replica("a", [1, failed("no disk")])]);
+  assertEquals(evidence.filter((line) => line.includes("no disk")).length, 1);
+});
+
+Deno.test("a refusal that protects data is called a safeguard, and is not to be put right", async () => {
+  for (const error of ["BucketNotEmpty", "deletion protection is on", "the key is in use"]) {
+    const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
+    assertStringIncludes(advice, "That is a safeguard");
+    assert(!/put .*right/i.test(advice), advice);
+  }
 });

@@ -51,7 +51,7 @@ export const stuck = (kind, metadata, rest) =>
     ...metadata,
   }, rest);
 
-/** A server that has these objects, each pod with its `log`, and forbids each path that `hidden` matches. */
+/** A server that has these objects, each pod with its `log` and `previousLog`, and forbids `hidden` paths. */
 export function holding(objects, hidden = /^$/) {
   const versions = [...new Set(KINDS.map(({ apiVersion }) => apiVersion))];
   const base = (apiVersion) => apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
@@ -72,8 +72,8 @@ export function holding(objects, hidden = /^$/) {
     paths.push(pathname);
     if (hidden.test(pathname)) return failure(403, "Forbidden");
     if (pathname.endsWith("/log")) {
-      const { log } = all.find(({ metadata }) => pathname.endsWith(`/${metadata.name}/log`));
-      return new Response(log);
+      const pod = all.find(({ metadata }) => pathname.endsWith(`/${metadata.name}/log`));
+      return new Response(searchParams.get("previous") === "true" ? pod.previousLog : pod.log);
     }
     const [, apiVersion, namespace, plural, name] = pathname
       .match(/^\/apis?\/((?:[^/]+\/)?v\d)(?:\/namespaces\/([^/]+)(?=\/))?\/([^/]+)\/?(.*)/);

@@ -2,13 +2,14 @@
 import { duration, type Entry } from "../entry.ts";
 import { homeOf } from "../finalizers.ts";
 import { evidenceOf, type Report } from "./evidence.ts";
-import { outOfSight, restrained, unauthorized } from "./hindrances.ts";
+import { outdated, outOfSight, restrained, unauthorized } from "./hindrances.ts";
 import {
   deletedAt,
   type Inquiry,
   isInEmptiedNamespace,
   PATIENCE,
   type Remedy,
+  SAFEGUARD,
   type Turn,
 } from "./inquiry.ts";
 import { type AddOn, sight, type Sighting } from "./sighting.ts";
@@ -16,6 +17,9 @@ import { workloadsIn } from "./workloads.ts";
 
 /** The line of evidence for a controller of which there is no sign. */
 export const UNSEEN = "No workload that runs its controller is in sight";
+
+const EMPTIED = "Its namespace is being deleted: any Secret or role that the cleanup needs there " +
+  "has gone, and nothing new can be made.";
 
 const words = (...sentences: (string | false | undefined)[]): string =>
   sentences.filter(Boolean).join(" ");
@@ -60,12 +64,17 @@ async function silence(
   );
   // One that runs may be failing in silence, which only its log shows.
   if (runner && !runner.isSibling) {
+    const evidence = await outdated(inquiry, entry, name);
     const advice = words(
       remarks,
-      "Its controller has not been seen to act, and its log may say why.",
+      evidence.length
+        ? "Its controller may have renamed or dropped this finalizer in an upgrade, and then will " +
+          "never remove it. Its release notes should say what to do."
+        : "Its controller has not been seen to act, and its log may say why.",
+      await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
       `No removal is offered while it runs, since that ${leakOf(finalizer)}.`,
     );
-    return busy(seen, { cause: `silent:${name}`, advice });
+    return busy(seen, { cause: `silent:${name}`, evidence, advice });
   }
   const advice = words(remarks, !home && await absence(inquiry, entry, about?.who));
   if (runner || hasActed) {
@@ -89,10 +98,10 @@ export async function addOnTurn(
   finalizer: AddOn,
   reports: Report[],
 ): Promise<Turn> {
-  const seen = sight(inquiry, entry, finalizer, reports);
+  const seen = await sight(inquiry, entry, finalizer, reports);
   const { runner, isExplained, heard = 0, hasActed } = seen;
   const restraint = await restrained(inquiry, entry);
-  if (runner && !runner.running) {
+  if (runner && !runner.running && !runner.isSibling) {
     return { ...busy(seen, { evidence: restraint?.evidence }), isExplained: true, isDown: true };
   }
 
@@ -106,17 +115,24 @@ export async function addOnTurn(
     (idle && (outOfSight(entry, idle) ?? await unauthorized(inquiry, entry, idle)));
   if (hindrance) {
     const evidence = [...hindrance.evidence!, ...runner || hasActed ? [] : [UNSEEN]];
-    const advice = words(isExplained && "Put right what it reports.", hindrance.advice, warning);
+    const advice = words(
+      isExplained && !seen.isSafeguard && "Put right what it reports.",
+      hindrance.advice,
+      warning,
+    );
     return { ...busy(seen, { ...hindrance, evidence, advice }), isExplained: true };
   }
 
   const isAtWork = hasAnswered || (isFound && inquiry.now - deletedAt(entry) < PATIENCE);
   if (!isAtWork) return await silence(inquiry, entry, finalizer, seen);
-  const advice = !isExplained ? "Its controller is at work. Wait, or read its log." : words(
-    "Its controller is at work, and reports the above. Once that is put right, it deletes what " +
-      "the object manages, so first save any data that you need.",
-    await isInEmptiedNamespace(inquiry, entry) &&
-      "Nothing new can be made in its namespace, which is being deleted.",
+  const progress = inquiry.now - deletedAt(entry) < PATIENCE
+    ? "Its controller is at work. Wait, or read its log."
+    : "Its controller is at work, but has not finished. If that is too long, read its log.";
+  const advice = !isExplained ? progress : words(
+    "Its controller is at work, and reports the above.",
+    seen.isSafeguard ? SAFEGUARD : "Once that is put right, it deletes what the object manages, " +
+      "so first save any data that you need.",
+    await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
   );
   return busy(seen, { cause: `at-work:${finalizer.name}`, advice: words(advice, warning) });
 }

@@ -34,9 +34,9 @@ export interface Check {
   faultIn(refusals: string[]): Promise<Fault | undefined> | Fault | undefined;
 }
 
-export const MEET_DEMAND =
-  "It works as it was told to, perhaps to protect the object. Once its demand is met, the " +
-  "deletion goes on and cannot be undone, so first save any data that you need.";
+export const MEET_DEMAND: string =
+  "It works as it was told to. If that is to protect the object, leave it so for as long as anyone " +
+  "may need that: once its demand is met, the deletion goes on, and cannot be undone.";
 
 /** A report of one of these is out of date once the Service has a ready endpoint. */
 const NO_BACKEND = /service "[^"]*" not found|no endpoints available/;

@@ -90,10 +90,8 @@ async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Pro
   const runner = about?.own || waits.length
     ? undefined
     : await runnerFor(inquiry, entry, finalizer, authorsOf(entry, managers));
-  const reports = about?.own && search ? [] : [
-    ...await reportsOf(inquiry, entry),
-    ...await logged(inquiry, entry, runner?.workload),
-  ];
+  const said = about?.own && search ? [] : await reportsOf(inquiry, entry);
+  const reports = [...said, ...runner?.logger ? await logged(inquiry, entry, runner.logger) : []];
   // What was denied before the delete was another write.
   const ofThisWrite = reports
     .filter(({ time, text }) => time >= deletedAt(entry) || !text.includes("denied"));

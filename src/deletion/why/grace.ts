@@ -1,14 +1,11 @@
 import type { Pod } from "../../kinds/mod.ts";
 import { duration, type Entry, isOf, kubectl, refOf } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
-import { containersOf, nodeState } from "../pods.ts";
+import { nodeState } from "../pods.ts";
 import type { Blocker } from "../types.ts";
-import { evidenceOf, reportsOf } from "./evidence.ts";
-import type { Inquiry, Remedy } from "./inquiry.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { kubeletTurn } from "./kubelet.ts";
 import { refusalsOf, together, unlessRefused } from "./refusals.ts";
-
-/** How long a healthy kubelet may take, past the grace period, to kill a pod and clean up. */
-const SLACK = 30_000;
 
 /** A node that is only out of reach may still run its pods, so no command speaks for it. */
 const OUT_OF_REACH = "Bring the node back. Do not delete the pod by force: it may still run, and " +
@@ -34,33 +31,6 @@ async function nodeTrouble(inquiry: Inquiry, pod: Entry, nodeName: string): Prom
     command: kubectl("delete", pod, "--force", "--grace-period=0")
       .concat(pod.finalizers.length ? ["--wait=false"] : []),
   }];
-}
-
-/** What the kubelet last said of a pod's containers, where it has said anything. */
-function containerLines(pod: Pod | undefined): string[] {
-  const statuses = pod ? containersOf(pod) : [];
-  if (!statuses.length) return [];
-  const running = statuses.filter(({ state }) => state?.running);
-  if (!running.length) return ["None of its containers runs any more"];
-  return running.map(({ name }) => {
-    const hook = pod!.spec?.containers.find((one) => one.name === name)?.lifecycle?.preStop;
-    return `Its container ${name} has not stopped${hook ? ", and has a preStop hook" : ""}`;
-  });
-}
-
-async function kubeletTurn(inquiry: Inquiry, pod: Entry, object?: Pod): Promise<Remedy> {
-  const nodeName = object?.spec?.nodeName;
-  const kubelet = `the kubelet${nodeName ? ` on ${nodeName}` : ""}`;
-  const warnings = (await reportsOf(inquiry, pod)).filter(({ trouble }) => trouble);
-  const evidence = evidenceOf([...warnings, ...containerLines(object)]);
-  if (Date.parse(pod.deletionTimestamp!) + SLACK > inquiry.now) {
-    const advice = `Wait: ${kubelet} removes it once its containers have stopped.`;
-    return { cause: "grace-period", ...evidence, advice };
-  }
-  const advice = warnings.length
-    ? `Put right what ${kubelet} reports. A forced delete would leave on the node all that remains.`
-    : `Read the log of ${kubelet}, which has not stopped it, or not freed its volumes or network.`;
-  return { cause: `kubelet:${nodeName ?? ""}`, ...evidence, advice };
 }
 
 /** The lost node of a pod that only finalizers keep. Their controllers may wait for it to end. */

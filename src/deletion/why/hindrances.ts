@@ -1,15 +1,20 @@
 // What keeps a controller from acting on a delete, though it runs and reports nothing.
-import { ServiceAccount } from "../../kinds/mod.ts";
+import { type EnvVar, ServiceAccount } from "../../kinds/mod.ts";
 import type { UnknownObject } from "../../wire/types.ts";
 import { type Entry, fullName, isCustom, isOf, labelOf } from "../entry.ts";
+import { knownFinalizer } from "../finalizers.ts";
 import { isLockedOut } from "../probe.ts";
 import { restraintIn, restraintInSpec } from "../settings.ts";
 import type { Survey } from "../survey.ts";
 import { withStatus } from "./evidence.ts";
 import { accountOf, allowsWrite, grantsIn } from "./grants.ts";
-import type { Inquiry, Remedy } from "./inquiry.ts";
+import { type Inquiry, isInEmptiedNamespace, type Remedy, SAFEGUARD } from "./inquiry.ts";
+import { areRelated } from "./needs/naming.ts";
 import { ownersOf } from "./needs/needs.ts";
 import type { Workload } from "./workloads.ts";
+
+const UNPAUSED = "Ask whoever set it: without it, the cleanup deletes what the object manages, " +
+  "which it may have been set to prevent.";
 
 function restraintOf(object: UnknownObject | undefined): string | undefined {
   return object && (restraintInSpec(object.spec) ?? restraintIn(object.metadata));
@@ -22,8 +27,9 @@ export async function restrained(inquiry: Inquiry, entry: Entry): Promise<Remedy
     evidence: [`${who} is ${restraint}`],
     advice: restraint.startsWith("held")
       ? "Whoever set that hook takes it off once its own part is done. Read its log."
-      : "Its controller is likely to wait for as long as that is set. Without it, the " +
-        "cleanup deletes what the object manages, which it may have been set to prevent.",
+      : `Its controller is likely to wait for as long as that is set. ${
+        restraint.startsWith("protected") ? SAFEGUARD : UNPAUSED
+      }`,
   });
   if (entry.restraint) return remedy("It", entry.restraint);
   if (!isCustom(entry.resource)) return undefined;
@@ -41,17 +47,19 @@ const SCOPE = /^-*(watch(?:ed)?[-_]?namespaces?)=(.+)$/i;
 
 /** The remedy for a controller that was told to watch other namespaces. */
 export function outOfSight({ namespace }: Entry, { object }: Workload): Remedy | undefined {
+  const home = object.metadata.namespace;
+  const wordOf = ({ name, value = "", valueFrom }: EnvVar): string =>
+    `${name}=${valueFrom?.fieldRef?.fieldPath === "metadata.namespace" ? home : value}`;
   const [, setting, list] = (object.spec?.template?.spec?.containers ?? [])
-    .flatMap((
-      { args = [], env = [] },
-    ) => [...args, ...env.map((e) => `${e.name}=${e.value ?? ""}`)])
+    .flatMap(({ args = [], env = [] }) => [...args, ...env.map(wordOf)])
     .map((word) => SCOPE.exec(word)).find(Boolean) ?? [];
   const isPlain = /^[a-z\d, -]+$/.test(list ?? "") && list !== "all";
   if (!namespace || !isPlain || list.split(/[, ]+/).includes(namespace)) return undefined;
   return {
     cause: `unwatched:${object.metadata.uid}:${namespace}`,
     evidence: [`Its ${setting} is ${list}, which leaves out ${namespace}`],
-    advice: `Have its controller watch ${namespace} too, and it can do the cleanup.`,
+    advice: `If that workload once served ${namespace}, have it watch there again. If it is ` +
+      "another tenant's, leave it alone: the object's own controller has gone.",
   };
 }
 
@@ -74,19 +82,40 @@ async function lockOn(survey: Survey, workload: Workload, entry: Entry): Promise
 
 /** The remedy for a controller that has lost its ServiceAccount, or that account's rights. */
 export async function unauthorized(
-  { survey }: Inquiry,
+  inquiry: Inquiry,
   entry: Entry,
   workload: Workload,
 ): Promise<Remedy | undefined> {
   const { namespace, name } = accountOf(workload);
   // One with no account of its own is likely to log in by a kubeconfig.
-  const fault = name !== "default" && await lockOn(survey, workload, entry);
+  const fault = name !== "default" && await lockOn(inquiry.survey, workload, entry);
   if (!fault) return undefined;
   return {
     cause: `account:${namespace}/${name}`,
-    evidence: [`Its ServiceAccount ${namespace}/${name} ${fault}`],
+    evidence: [
+      `Its ServiceAccount ${namespace}/${name} ${fault}`,
+      ...await isInEmptiedNamespace(inquiry, entry)
+        ? [`Any RoleBinding in ${entry.namespace} went with that namespace's delete`]
+        : [],
+    ],
     advice:
       "If that workload once served this object, restore its account and its RBAC. If it is " +
       "another tenant's, grant it nothing: the object's own controller has gone.",
   };
+}
+
+/** The sign that a controller no longer knows a finalizer: what it has met since lacks that. */
+export async function outdated(inquiry: Inquiry, entry: Entry, name: string): Promise<string[]> {
+  if (await inquiry.passesOver?.(entry, "referents")) return [];
+  const { items } = await inquiry.survey.list(entry.resource);
+  const live = [...items.values()].filter(({ deletionTimestamp }) => !deletionTimestamp);
+  const newer = live.filter((one) => one.creationTimestamp! >= entry.creationTimestamp!);
+  if (newer.some(({ finalizers }) => finalizers.includes(name))) return [];
+  const isSuccessor = (one: string): boolean =>
+    !entry.finalizers.includes(one) && !knownFinalizer(one, entry.resource) &&
+    [name, entry.resource.apiVersion].some((own) => areRelated(own, one));
+  const witness = newer.find(({ finalizers }) => finalizers.some(isSuccessor));
+  if (!witness) return [];
+  const successor = witness.finalizers.find(isSuccessor);
+  return [`No newer ${entry.resource.kind} has this finalizer: ${witness.name} has ${successor}`];
 }

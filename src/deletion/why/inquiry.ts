@@ -67,6 +67,11 @@ export async function isInEmptiedNamespace(
 /** How long any controller may take to react to a delete. No removal is offered before. */
 export const PATIENCE: number = 10 * 60_000;
 
+/** What is said where a deletion is held on purpose. Getting round that is never advised. */
+export const SAFEGUARD: string =
+  "That is a safeguard: once it is lifted, the deletion goes on, and cannot be undone. Leave it " +
+  "so for as long as anyone may need what it protects.";
+
 /** What is said in place of a removal, while the delete is too young for one. */
 export function tooEarly({ now }: Pick<Inquiry, "now">, entry: Entry): string | undefined {
   if (now - deletedAt(entry) >= PATIENCE) return undefined;

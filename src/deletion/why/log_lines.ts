@@ -1,4 +1,4 @@
-// What a line of a controller's log says of an object. It does no I/O.
+// What a line of a log is about, and what it says is wrong. It does no I/O.
 import type { Entry } from "../entry.ts";
 import { SOUNDS_BAD } from "./status.ts";
 
@@ -6,14 +6,24 @@ import { SOUNDS_BAD } from "./status.ts";
 const field = (names: string, flags?: string): RegExp =>
   new RegExp(`\\b(?:${names})(?:=|": ?)"((?:\\\\.|[^"\\\\])+)"`, flags);
 
-const [ERROR, MESSAGE] = [field("error|err"), field("msg|message")];
+const [ERROR, MESSAGE, REASON] = ["error|err", "msg|message", "reason"].map((one) => field(one));
 const [KIND, NAMES] = [field("controllerKind|reconciler kind"), field("name", "gi")];
 /** What follows the level in a line of plain text. */
-const TEXT = /(?:^[IWE]\d{4} [^\]]*\]|\b[IWE] \||\b(?:INFO|WARN(?:ING)?|ERRO?R?)\b)[\s\]:]*(.+)/;
+const TEXT =
+  /(?:^[IWEF]\d{4} [^\]]*\]|\b[IWE] \||\b(?:INFO|WARN(?:ING)?|ERRO?R?|FATAL)\b)[\s\]:]*(.+)/;
 const BAD_LEVEL =
-  /^[WE]\d{4} |\b[WE] \||\b(WARN(ING)?|ERRO?R?)\b|(level|severity)\W{1,4}(warn|err)/;
+  /^[WEF]\d{4} |\b[WE] \||\b(WARN(ING)?|ERRO?R?|FATAL)\b|(level|severity)\W{1,4}(warn|err|fatal)/;
+/** How Go, Python and Java tell of a crash. */
+const CRASH = /^(panic|fatal error|[\w.]*(Error|Exception)): .+/;
+/** A field that gives the object of a line. */
+const SUBJECT = /\b(?:name|key|request|object)(?:=|": ?)/i;
+const IDENTITY = /\b(?:controller)?(kind|namespace|name)(?:=|": ?)"?([\w.-]+)/gi;
+/** Such as `shop/web`, but not `apps/v1`, `net/http` or `i/o`. */
+const KEY = /^[a-z][a-z\d-]+\/(?!v\d|http)[a-z][a-z\d-]+$/;
 // deno-lint-ignore no-control-regex
 const COLOUR = /\x1b\[[\d;]*m/g;
+/** How a controller says that it does not go on, where it sees no error in that. */
+const HOLDS_BACK = /\b(skip|ignor|wait|requeu|postpon|paus|still\b|not\b|missing|remaining)/i;
 /** Every controller loses a race now and then, and tries again. */
 const ROUTINE = /the object has been modified/;
 /** A dump of an object or a request, and all after it. */
@@ -29,14 +39,36 @@ const CREDENTIALS = [
   /()\b(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)\w{24,}/g,
 ];
 
+const wordsIn = (line: string): string[] =>
+  line.split(/[^\w./-]+/).map((word) => word.replace(/\.$/, ""));
+
 /** Whether a line is about the object. A bare name counts only beside its kind and namespace. */
-function isAbout(line: string, { name, namespace, resource: { kind } }: Entry): boolean {
-  if ((KIND.exec(line)?.[1] ?? kind) !== kind) return false;
-  const words = line.split(/[^\w./-]+/).map((word) => word.replace(/\.$/, ""));
+export function isAbout(line: string, { name, namespace, resource: { kind } }: Entry): boolean {
+  if (!line.includes(name) || (KIND.exec(line)?.[1] ?? kind) !== kind) return false;
+  const words = wordsIn(line);
   if (namespace && words.includes(`${namespace}/${name}`)) return true;
   const named = [...line.matchAll(NAMES)].map(([, value]) => value);
   return (named.length ? named : words).includes(name) && words.includes(namespace ?? name) &&
     line.toLowerCase().split(/\W+/).includes(kind.toLowerCase());
+}
+
+/** Whether a line has the object's bare name, and gives no other kind, namespace or name. */
+export function mayBeAbout(line: string, { name, namespace, resource: { kind } }: Entry): boolean {
+  if (!line.includes(name) || !wordsIn(line).includes(name)) return false;
+  return Object.entries({ kind, namespace, name }).every(([key, own]) => {
+    const given = [...line.matchAll(IDENTITY)].filter(([, field]) => field.toLowerCase() === key);
+    return !own || !given.length || given.some(([, , value]) => value === own);
+  });
+}
+
+/** Whether a line is about the program itself, as one on its credentials or its watches is. */
+export function isGeneral(line: string): boolean {
+  return !SUBJECT.test(line) && !wordsIn(line).some((word) => KEY.test(word));
+}
+
+/** A line without the codes that colour it. */
+export function plain(line: string): string {
+  return line.replace(COLOUR, "");
 }
 
 function unescaped(text: string | undefined): string | undefined {
@@ -48,16 +80,12 @@ function unescaped(text: string | undefined): string | undefined {
   }
 }
 
-/** What a line says is wrong with this object. Without `isError`, it tells only of a wait. */
-export function remarkIn(
-  raw: string,
-  entry: Entry,
-): { quote: string; isError: boolean } | undefined {
-  if (!raw.includes(entry.name) || ROUTINE.test(raw)) return undefined;
-  const line = raw.replace(COLOUR, "");
-  if (!isAbout(line, entry)) return undefined;
-  const error = ERROR.exec(line)?.[1];
-  const said = unescaped(error ?? MESSAGE.exec(line)?.[1]) ?? TEXT.exec(line)?.[1] ?? "";
+/** What a line says is wrong. Without `isError`, it tells only of a wait. */
+export function remarkIn(line: string): { quote: string; isError: boolean } | undefined {
+  if (ROUTINE.test(line)) return undefined;
+  const error = CRASH.exec(line)?.[0] ?? unescaped(ERROR.exec(line)?.[1]);
+  const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
+  const said = error ?? (MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "");
   const quote = CREDENTIALS
     .reduce(
       (text, form) => text.replace(form, "$1***"),
@@ -65,5 +93,6 @@ export function remarkIn(
     )
     .trim();
   const isError = !!error || BAD_LEVEL.test(line);
-  return quote && (isError || SOUNDS_BAD.test(quote)) ? { quote, isError } : undefined;
+  const tells = isError || SOUNDS_BAD.test(quote) || HOLDS_BACK.test(quote);
+  return quote && tells ? { quote, isError } : undefined;
 }

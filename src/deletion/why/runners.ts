@@ -7,13 +7,15 @@ import type { Survey } from "../survey.ts";
 import { withStatus } from "./evidence.ts";
 import { allowsWrite, grantsIn } from "./grants.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
+import type { Logger } from "./logged.ts";
 import { areRelated, projectOf, wordsOf } from "./needs/naming.ts";
-import { type Health, healthOf, type Workload, workloadsIn } from "./workloads.ts";
+import { type Health, healthOf, podsOf, type Workload, workloadsIn } from "./workloads.ts";
 
 /** What may run a finalizer's controller. Its `state` is a whole line of evidence. */
 export interface Runner extends Health {
   /** Unset where only its Lease was found. */
   workload?: Workload;
+  logger?: Logger;
   /** Set where it looks more like another program of the same project. */
   isSibling?: boolean;
 }
@@ -181,8 +183,12 @@ export async function runnerFor(
     const isSibling = names.length > 0 && names.every((name) => isSiblingOf(workload, name));
     const role = isSibling ? "is of the same project" : likeness;
     const state = `${labelOf(workload.entry)}, which ${role}, ${health.state}`;
-    if (health.running) return { ...health, state, workload, isSibling };
-    down ??= { ...health, state, workload };
+    const logger = { name: workload.entry.name, pods: await podsOf(survey, workload.object) };
+    const runner = { ...health, state, workload, logger };
+    if (health.running) return { ...runner, isSibling };
+    // A project often ships a part that is switched off, which must not be started on a guess.
+    const isSpare = isSibling && workload.object.spec?.replicas === 0;
+    down ??= isSpare ? { ...runner, isSibling, remedy: {} } : runner;
   }
   if (down && down.workload!.object.spec?.replicas !== 0) return down;
   // One that was stopped may have a successor elsewhere, beside which it must not be started.

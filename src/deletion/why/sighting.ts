@@ -3,6 +3,8 @@ import { duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import { bearsOnDelete, type Report } from "./evidence.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
+import { nearestError } from "./logged.ts";
+import { saysSafeguard } from "./needs/words.ts";
 import type { Runner } from "./runners.ts";
 
 /** The field managers of Kubernetes itself, whose words are not an add-on's. */
@@ -74,6 +76,14 @@ function signsOf(
   return { said: reports.filter(isItsOwn), wrote };
 }
 
+/** Many controllers say the same in a condition, in an Event and in their log. */
+function withoutEchoes(lines: string[]): string[] {
+  return lines.filter((line, index) => {
+    const quote = /^The log of .*?: (.+)/.exec(line)?.[1];
+    return !quote || !lines.slice(0, index).some((earlier) => earlier.endsWith(`: ${quote}`));
+  });
+}
+
 /** What can be seen of a finalizer's controller. */
 export interface Sighting {
   runner?: Runner;
@@ -81,6 +91,8 @@ export interface Sighting {
   lines: string[];
   /** Whether it reports trouble. */
   isExplained: boolean;
+  /** Whether that trouble is a refusal to destroy something. */
+  isSafeguard: boolean;
   /** When it last said or did anything. */
   heard?: number;
   /** Whether that was lately, and no more than a little before the delete. */
@@ -90,23 +102,28 @@ export interface Sighting {
 }
 
 /** Weighs the signs of the controller of a finalizer that the control plane does not remove. */
-export function sight(
+export async function sight(
   inquiry: Inquiry,
   entry: Entry,
   finalizer: AddOn,
   reports: Report[],
-): Sighting {
+): Promise<Sighting> {
   const { runner, managers } = finalizer;
   const { said, wrote } = signsOf(inquiry, entry, finalizer, reports);
   const signs = [...said, ...wrote];
   const isLate = ({ time }: Report): boolean => !!runner || inquiry.now - time < SILENT_AFTER;
+  const troubles = said.filter(({ trouble }) => trouble);
+  const hasTold = runner?.running && troubles.some(({ time }) => time >= deletedAt(entry));
+  const logger = !hasTold && !runner?.isSibling && runner?.logger;
   return {
     runner,
-    lines: [
+    lines: withoutEchoes([
       ...(said.length ? said : wrote).map(({ text }) => text),
       ...runner ? [runner.state] : [],
-    ],
-    isExplained: said.some(({ trouble }) => trouble),
+      ...logger ? await nearestError(inquiry, entry, logger) : [],
+    ]),
+    isExplained: troubles.length > 0,
+    isSafeguard: troubles.some(({ text }) => saysSafeguard(text)),
     heard: signs.length ? Math.max(...signs.map(({ time }) => time)) : undefined,
     hasActed: signs.some((sign) => bearsOnDelete(sign, entry) && isLate(sign)),
     hasNoAuthor: !authorsOf(entry, managers).length,

@@ -15,12 +15,12 @@ import { entryFor, type Inquiry } from "./inquiry.ts";
 
 function podUse(pod: Pod, relation: string, loss = ""): Use {
   const advice = hasEnded(pod)
-    ? "It has finished, but counts for as long as it exists. Delete it:"
+    ? `It has finished, but holds the claim for as long as it exists.${loss} To let go, delete it:`
     : `The claim serves the pod for as long as that runs, and stays until it has gone.${loss}`;
   return { relation, advice, ended: hasEnded(pod) };
 }
 
-const DATA_LOSS = " Its data then goes too, unless its volume's reclaim policy is Retain.";
+const DATA_LOSS = " The claim's data goes with it, unless its volume's reclaim policy is Retain.";
 
 /** What holds `kubernetes.io/pvc-protection`. */
 export async function podsUsing(

@@ -59,7 +59,7 @@ function keeperOf({ entry, pod, refusal }: Resident): Blocker | undefined {
     message: `${cannot}: it has the annotation ${pin}`,
     object: refOf(entry),
     cause: `in-use:${entry.uid}`,
-    advice: "Let it finish, or take the annotation off once it may be stopped.",
+    advice: "Its owner asked that it not be interrupted. Let it finish, or ask them.",
   };
 }
 

@@ -41,10 +41,12 @@ export async function missingReferents(inquiry: Inquiry, entry: Entry): Promise<
   for (const mention of object ? mentionsIn(object) : []) {
     const { value, path, beside } = mention;
     if (!OBJECT_NAME.test(value) || path.some((field) => OUTPUT.test(field))) continue;
-    if (SENSITIVE.test(path.at(-1)!) || path[0] === "status") continue;
+    if (SENSITIVE.test(path.at(-1)!)) continue;
     // A label cannot hold a slash, so it often joins a name and a namespace with a dot.
     if (path[0] === "labels" && value.includes(".")) continue;
-    const meant = kindsMeant(mention, kinds);
+    // A status tells of children and of the past, but also keeps a login for the cleanup.
+    const meant = kindsMeant(mention, kinds)
+      .filter(({ kind }) => path[0] !== "status" || kind === "Secret");
     // Many kinds let a name stand for an object in any namespace, such as the operator's own.
     const namespace = typeof beside.namespace === "string" ? beside.namespace : undefined;
     const lists = await Promise.all(meant.map((kind) => {

@@ -8,6 +8,9 @@ const GUARD =
 const IN_USE =
   /\bin[- ]?use|\b(used|referenced|needed|required) by\b|\bstill (being )?(used|referenced|attached|bound|ha(s|ve)|contains?|exists?)\b|dependents?\b|\bdepends? on (it|this)\b|DeletionIsBlocked|\bdeletion (is )?blocked/i;
 
+const KEEPS =
+  /not.?empty|non.?empty|(delet|terminat)\w*.?protect|\bprotected\b|prevent.?(destroy|delet)|retention|DependencyViolation/i;
+
 const COUNTS_USERS = /^(users|usedBy|inUse|inUseBy|referencedBy|dependents|consumers)$/;
 
 /** Whether a finalizer's name says that it guards the object, and does not clean up after it. */
@@ -18,6 +21,11 @@ export function isGuard(finalizer: string): boolean {
 /** Whether a report says that something still uses the object. */
 export function saysInUse(text: string): boolean {
   return IN_USE.test(text);
+}
+
+/** Whether a report says that the cleanup stops so as not to destroy data, or what is in use. */
+export function saysSafeguard(text: string): boolean {
+  return KEEPS.test(text) || IN_USE.test(text);
 }
 
 /** The fields in which a status counts the object's users, as lines of evidence. */

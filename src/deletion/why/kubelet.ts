@@ -1,0 +1,66 @@
+// What keeps a kubelet that answers from ending a pod.
+import type { Pod } from "../../kinds/mod.ts";
+import { duration, type Entry } from "../entry.ts";
+import { containersOf } from "../pods.ts";
+import { evidenceOf, reportsOf } from "./evidence.ts";
+import { deletedAt, type Inquiry, PATIENCE, type Remedy } from "./inquiry.ts";
+import { nearestError } from "./logged.ts";
+import { faultsOfNode } from "./node_faults.ts";
+import { logsOf } from "./workloads.ts";
+
+/** How long a healthy kubelet may take, past the grace period, to kill a pod and clean up. */
+const SLACK = 30_000;
+
+/** What the kubelet last said of a pod's containers, where it has said anything. */
+function containerLines(pod: Pod | undefined): string[] {
+  const statuses = pod ? containersOf(pod) : [];
+  if (!statuses.length) return [];
+  const running = statuses.filter(({ state }) => state?.running);
+  if (!running.length) return ["None of its containers runs any more"];
+  const specs = [...pod!.spec?.initContainers ?? [], ...pod!.spec?.containers ?? []];
+  return running.map(({ name }) => {
+    const hook = specs.find((one) => one.name === name)?.lifecycle?.preStop;
+    return `Its container ${name} has not stopped${hook ? ", and has a preStop hook" : ""}`;
+  });
+}
+
+/** The remedy for a pod whose containers take their time, as a long grace period lets them. */
+async function lingering(inquiry: Inquiry, entry: Entry, pod: Pod): Promise<Remedy> {
+  const age = duration(inquiry.now - deletedAt(entry));
+  return {
+    evidence: await nearestError(inquiry, entry, { name: entry.name, pods: [pod] }),
+    first: logsOf(entry),
+    advice:
+      `It was told to stop ${age} ago. It is finishing its work, waits in a preStop hook or ` +
+      "ignores the signal, and is killed only when its grace period ends. A forced delete would " +
+      "cut that work short.",
+  };
+}
+
+/** What is known of a pod that its kubelet has not removed. */
+export async function kubeletTurn(inquiry: Inquiry, entry: Entry, pod?: Pod): Promise<Remedy> {
+  const nodeName = pod?.spec?.nodeName;
+  const kubelet = `the kubelet${nodeName ? ` on ${nodeName}` : ""}`;
+  const warnings = (await reportsOf(inquiry, entry)).filter(({ trouble }) => trouble);
+  const told = ({ evidence = [], ...remedy }: Remedy): Remedy => ({
+    ...remedy,
+    ...evidenceOf([...warnings, ...containerLines(pod), ...evidence]),
+  });
+  const runs = !!pod && containersOf(pod).some(({ state }) => state?.running);
+  if (Date.parse(entry.deletionTimestamp!) + SLACK > inquiry.now) {
+    const cause = "grace-period";
+    if (inquiry.now - deletedAt(entry) < PATIENCE || !pod) {
+      const advice = `Wait: ${kubelet} removes it once its containers have stopped.`;
+      return told({ cause, advice });
+    }
+    if (runs) return told({ cause, ...await lingering(inquiry, entry, pod) });
+  }
+  const { evidence = [], first } = pod ? await faultsOfNode(inquiry, entry, pod, runs) : {};
+  const step = warnings.length || evidence.length
+    ? `Put the above right, and ${kubelet} can finish.`
+    : `Read the log of ${kubelet}, which has not ${
+      runs ? "been able to kill it" : "freed its volumes or its network"
+    }.`;
+  const advice = `${step} A forced delete would leave on the node all that remains.`;
+  return told({ cause: `kubelet:${nodeName ?? ""}`, evidence, ...first && { first }, advice });
+}
