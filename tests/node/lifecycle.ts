@@ -9,6 +9,27 @@ import { atLast, kubectlOn, PATIENCE_MS, readyPod, shell, specOf } from "./workl
 
 const wait = { timeoutMs: PATIENCE_MS };
 
+/** What is quoted of the log of a controller that runs this script, once its object is deleted. */
+async function quoteOf({ api, kube }, role, script) {
+  const name = `${role}-operator`;
+  const maps = api(ConfigMap);
+  const metadata = { name: "data", finalizers: [HOLD] };
+  const map = await maps.create({ metadata }, { fieldManager: name });
+  await maps.delete(map);
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: specOf(shell(script)) };
+  await api(Deployment).create({
+    metadata: { name },
+    spec: { selector: { matchLabels: labels }, template },
+  });
+  const quote = await atLast(async () => {
+    const [{ evidence = [] }] = (await explainDeletion(kube, map)).blockers;
+    return evidence.find((line) => line.startsWith("The log"));
+  });
+  await maps.patch("data", { metadata: { finalizers: null } });
+  return quote;
+}
+
 export const LIFECYCLE_CASES = {
   async "a deleted pod is held by its grace period until it stops, and then by its finalizer"(
     { api, kube, plane },
@@ -37,26 +58,18 @@ export const LIFECYCLE_CASES = {
     assertEquals((await explainDeletion(kube, pod)).state, "gone");
   },
 
-  async "an explanation quotes what a finalizer's controller logs"({ api, kube, ns }) {
-    const name = "logging-operator";
-    const labels = { app: name };
-    const line = `E0102 03:04:05.000000 1 main.go:1] "Failed" err="no such disk" key="${ns}/data"`;
-    const spec = specOf(shell(`while :; do echo '${line}'; sleep 2; done`));
-    await api(Deployment).create({
-      metadata: { name },
-      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
-    });
-    const maps = api(ConfigMap);
-    const map = await maps.create({ metadata: { name: "data", finalizers: [HOLD] } }, {
-      fieldManager: name,
-    });
-    await maps.delete(map);
-    const quote = await atLast(async () => {
-      const [{ evidence = [] }] = (await explainDeletion(kube, map)).blockers;
-      return evidence.find((line) => line.startsWith("The log"));
-    });
-    assertMatch(quote, /^The log of logging-operator \(\w+ ago\): no such disk$/);
-    await maps.patch("data", { metadata: { finalizers: null } });
+  async "an explanation quotes what a finalizer's controller logs"(context) {
+    const line = `E0102 03:04:05.000000 1 a.go:1] "Failed" err="no disk" key="${context.ns}/data"`;
+    const quote = await quoteOf(context, "logging", `while :; do echo '${line}'; sleep 2; done`);
+    assertMatch(quote, /^The log of logging-operator \(\w+ ago\): no disk$/);
+  },
+
+  async "an explanation quotes the last words of a controller that crashes"(context) {
+    const quote = await quoteOf(context, "crashing", "echo 'panic: no region'; exit 2");
+    assertMatch(
+      quote,
+      /^The log of crashing-operator .*, not on this object .*: panic: no region$/,
+    );
   },
 
   async "an eviction is refused by a budget, and ends a pod that obeys long before its time"(
