@@ -474,8 +474,18 @@ Deno.test("a finalizer is said to be outdated where newer objects have another",
   ) {
     const other = make(Widget, "other", { creationTimestamp: ago(minutes), finalizers });
     const [{ evidence, command }] = await explain([object, other, ...operator()]);
-    const line = "No newer Widget has this finalizer: other has a.io/new";
+    const line = "The newest of its kind lack this finalizer: other has a.io/new";
     assertEquals([evidence.includes(line), command], [isTold, undefined], `${finalizers}`);
+  }
+});
+
+Deno.test("a finalizer is not outdated by an object that is older than its last use", async () => {
+  const object = stuck(Widget, { creationTimestamp: ago(999) });
+  const other = make(Widget, "other", { creationTimestamp: ago(500), finalizers: ["a.io/new"] });
+  for (const [minutes, isTold] of [[700, true], [300, false]]) {
+    const twin = stuck(Widget, { name: "twin", uid: "twin", creationTimestamp: ago(minutes) });
+    const [{ advice }] = await explain([object, other, twin, ...operator()]);
+    assertEquals(advice.includes("renamed"), isTold);
   }
 });
 

@@ -67,7 +67,11 @@ Deno.test("a volume whose driver has left the node is named", async () => {
 });
 
 Deno.test("the driver's own plugin is asked what it says of the volume", async () => {
-  const lines = ["ERROR cannot unmount vol-9: target is busy", "ERROR no metrics"];
+  const lines = [
+    "ERROR cannot unmount vol-9: target is busy",
+    "ERROR no pv-17",
+    "ERROR no metrics",
+  ];
   const find = async (path) =>
     (await explain([stopped, node(), ...storage, agent(path, RUNNING, ...lines)]))[0];
   const { evidence, first } = await find(`/var/lib/kubelet/plugins/${DRIVER}`);
@@ -87,7 +91,7 @@ Deno.test("a network plugin is named only where it has trouble, and so is the no
     "Pod default/agent, the node's network plugin, is not ready: container a: ImagePullBackOff",
   ]);
   const well = node({ ...full, status: "False" });
-  const [quiet] = await explain([stopped, well, agent("/etc/cni/net.d", RUNNING)]);
+  const [quiet] = await explain([stopped, well, agent("/etc/cni/net.d", RUNNING, "WARN old")]);
   assertEquals(quiet.evidence.length, 1);
   assertStringIncludes(quiet.advice, "has not freed its volumes or its network");
 });
@@ -100,4 +104,26 @@ Deno.test("a container that outlasts its signal is the cause, and not the node's
   const [stuck] = await explain([ending({ running: {} }), ...others]);
   assertStringIncludes(stuck.advice, "has not been able to kill it");
   assert(!stuck.evidence.join().includes(DRIVER));
+});
+
+Deno.test("a network plugin that is ready is quoted on the pod, unless that has the node's network", async () => {
+  const line = 'E0102 03:04:05.0 1 a.go:1] "No teardown" err="ipam down" pod="default/web"';
+  const plugin = agent("/etc/cni/net.d", RUNNING, line, "WARN no metrics");
+  const job = { ...agent("/etc/cni/net.d", { phase: "Succeeded" }) };
+  job.metadata = { name: "audit", namespace: "default", uid: "audit" };
+  const [{ evidence }] = await explain([stopped, node(), job, plugin]);
+  assertEquals(evidence.at(-1), "The log of agent (60s ago): ipam down");
+  const onHost = { ...stopped, spec: { ...stopped.spec, hostNetwork: true } };
+  assertEquals((await explain([onHost, node(), plugin]))[0].evidence.length, 1);
+});
+
+Deno.test("an inline volume's plugin is found by the driver's whole name in its arguments", async () => {
+  const volumes = [{ name: "keys", csi: { driver: DRIVER } }];
+  const pod = { ...stopped, spec: { ...stopped.spec, volumes } };
+  for (const [name, isNamed] of [[DRIVER, true], [`other.${DRIVER}`, false]]) {
+    const plugin = agent("/var/lib/kubelet/plugins_registry", NO_IMAGE);
+    plugin.spec.containers = [{ name: "a", args: [`--drivername=${name}`] }];
+    const [{ evidence }] = await explain([pod, node(), plugin]);
+    assertEquals(evidence.join().includes("which must unmount its volume keys"), isNamed);
+  }
 });

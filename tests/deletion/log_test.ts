@@ -1,8 +1,8 @@
 // What `why` takes from a controller's log.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { findStuck } from "../../src/deletion/mod.ts";
+import { explainDeletion, findStuck } from "../../src/deletion/mod.ts";
 import { Deployment, Pod } from "../../src/kinds/mod.ts";
-import { ago, explain, holding, Login, make, stuck, Widget } from "./still_cluster.ts";
+import { ago, explain, holding, Login, make, stuck, Widget, wrote } from "./still_cluster.ts";
 
 const labels = { app: "db" };
 const operator = make(Deployment, "db-operator", {}, {
@@ -71,6 +71,20 @@ Deno.test("a quote keeps its cause, and loses the credentials that errors common
       ["POST /hooks/T0/aB3dE5gH7jK9mN1pQ3sT5vW7 failed", "POST /hooks/T0/*** failed"],
       ['bad body {"password":"hunter2"}', "bad body ..."],
       ["bad headers map[Token:[hunter2]]", "bad headers ..."],
+      ["login: password: hunter2", "login: password: ***"],
+      [
+        "token: abc123 X-Api-Key: 0af3 client_secret: s3",
+        "token: *** X-Api-Key: *** client_secret: ***",
+      ],
+      ['sent "password":"hunter2" in', 'sent "password":*** in'],
+      ["Authorization: token 0af3 sent", "Authorization: token *** sent"],
+      ["AWS_SECRET_ACCESS_KEY=w/J AccountKey=x==", "AWS_SECRET_ACCESS_KEY=*** AccountKey=***"],
+      ["mount -o name=admin,secret=AQBx+y== failed", "mount -o name=admin,secret=*** failed"],
+      ["ran ['psql', '--password', 'hunter2']", "ran ['psql', '--password', ***]"],
+      ["bad header b'Basic YWRt' sent", "bad header b'Basic *** sent"],
+      ['db://me:a{b@host password="a{b" pwd=\\"a b\\"', "db://***@host password=*** pwd=***"],
+      [`dial${" ".repeat(985)}db://me:hunter2@host`, "dial"],
+      ["no token: connection refused"],
       ["no token: secret=default/login has no key=tls.crt"],
       ["sg-0123456789abcdef0123456789: InvalidParameterValueException"],
     ]
@@ -166,4 +180,46 @@ Deno.test("a refusal that protects data is called a safeguard, and is not to be 
     assertStringIncludes(advice, "That is a safeguard");
     assert(!/put .*right/i.test(advice), advice);
   }
+});
+
+Deno.test("an ordinary fault is no safeguard, whatever its words", async () => {
+  for (
+    const error of [
+      "bind: address already in use",
+      "not authorized to perform logs:DeleteRetentionPolicy",
+      "region must be non-empty",
+      "timeout in user lookup",
+      "cannot reach independent zone",
+    ]
+  ) {
+    const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
+    assertStringIncludes(advice, "Once that is put right", error);
+  }
+});
+
+Deno.test("a container that has just crashed is read, and so is one that starts its pod", async () => {
+  const state = { terminated: { exitCode: 2 } };
+  for (const field of ["containerStatuses", "initContainerStatuses"]) {
+    const status = { [field]: [{ name: "main", state }] };
+    const pod = make(Pod, "a", { labels }, { status, log: `${ago(1)} panic: nil map\n` });
+    const [{ evidence }] = await explain([stuck(Widget), { ...operator, status: {} }, pod]);
+    assert(evidence.at(-1).endsWith(": panic: nil map"), field);
+  }
+});
+
+Deno.test("the logs of only so many programs are read", async () => {
+  const names = Array.from({ length: 20 }, (_, index) => `db${index}-operator`);
+  const finalizers = names.map((name) => `a.io/${name}`);
+  const managedFields = names.map((name, index) => wrote(name, 999, finalizers[index]));
+  const programs = names.flatMap((app) => [
+    make(Deployment, app, {}, {
+      status: operator.status,
+      spec: { selector: { matchLabels: { app } } },
+    }),
+    make(Pod, app, { labels: { app } }, { status: replica("a").status, log: "" }),
+  ]);
+  const object = stuck(Widget, { finalizers, managedFields });
+  const { kube, paths } = holding([object, ...programs]);
+  await explainDeletion(kube, object);
+  assertEquals(paths.filter((path) => path.endsWith("/log")).length, 12);
 });

@@ -69,7 +69,7 @@ async function silence(
       remarks,
       evidence.length
         ? "Its controller may have renamed or dropped this finalizer in an upgrade, and then will " +
-          "never remove it. Its release notes should say what to do."
+          "never remove it. Its log or its release notes should tell."
         : "Its controller has not been seen to act, and its log may say why.",
       await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
       `No removal is offered while it runs, since that ${leakOf(finalizer)}.`,

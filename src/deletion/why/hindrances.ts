@@ -106,16 +106,23 @@ export async function unauthorized(
 
 /** The sign that a controller no longer knows a finalizer: what it has met since lacks that. */
 export async function outdated(inquiry: Inquiry, entry: Entry, name: string): Promise<string[]> {
-  if (await inquiry.passesOver?.(entry, "referents")) return [];
-  const { items } = await inquiry.survey.list(entry.resource);
-  const live = [...items.values()].filter(({ deletionTimestamp }) => !deletionTimestamp);
-  const newer = live.filter((one) => one.creationTimestamp! >= entry.creationTimestamp!);
-  if (newer.some(({ finalizers }) => finalizers.includes(name))) return [];
+  if (!isCustom(entry.resource) || await inquiry.passesOver?.(entry, "referents")) return [];
+  const { items, gaps } = await inquiry.survey.list(entry.resource);
+  const newer = [...items.values()].filter((one) =>
+    one.creationTimestamp! >= entry.creationTimestamp!
+  );
+  // Others that are as stuck may be newer, so only what came after the last of them tells.
+  const last = newer.filter(({ finalizers }) => finalizers.includes(name))
+    .reduce((a, b) => a.creationTimestamp! > b.creationTimestamp! ? a : b, entry);
+  const isKept = newer.some((one) => !one.deletionTimestamp && one.finalizers.includes(name));
+  if (gaps.length || isKept) return [];
   const isSuccessor = (one: string): boolean =>
     !entry.finalizers.includes(one) && !knownFinalizer(one, entry.resource) &&
     [name, entry.resource.apiVersion].some((own) => areRelated(own, one));
-  const witness = newer.find(({ finalizers }) => finalizers.some(isSuccessor));
+  const witness = newer.find(({ creationTimestamp, finalizers }) =>
+    creationTimestamp! >= last.creationTimestamp! && finalizers.some(isSuccessor)
+  );
   if (!witness) return [];
   const successor = witness.finalizers.find(isSuccessor);
-  return [`No newer ${entry.resource.kind} has this finalizer: ${witness.name} has ${successor}`];
+  return [`The newest of its kind lack this finalizer: ${witness.name} has ${successor}`];
 }

@@ -4,7 +4,6 @@ import { duration, type Entry } from "../entry.ts";
 import { containersOf } from "../pods.ts";
 import { evidenceOf, reportsOf } from "./evidence.ts";
 import { deletedAt, type Inquiry, PATIENCE, type Remedy } from "./inquiry.ts";
-import { nearestError } from "./logged.ts";
 import { faultsOfNode } from "./node_faults.ts";
 import { logsOf } from "./workloads.ts";
 
@@ -25,10 +24,9 @@ function containerLines(pod: Pod | undefined): string[] {
 }
 
 /** The remedy for a pod whose containers take their time, as a long grace period lets them. */
-async function lingering(inquiry: Inquiry, entry: Entry, pod: Pod): Promise<Remedy> {
+function lingering(inquiry: Inquiry, entry: Entry): Remedy {
   const age = duration(inquiry.now - deletedAt(entry));
   return {
-    evidence: await nearestError(inquiry, entry, { name: entry.name, pods: [pod] }),
     first: logsOf(entry),
     advice:
       `It was told to stop ${age} ago. It is finishing its work, waits in a preStop hook or ` +
@@ -53,14 +51,13 @@ export async function kubeletTurn(inquiry: Inquiry, entry: Entry, pod?: Pod): Pr
       const advice = `Wait: ${kubelet} removes it once its containers have stopped.`;
       return told({ cause, advice });
     }
-    if (runs) return told({ cause, ...await lingering(inquiry, entry, pod) });
+    if (runs) return told({ cause, ...lingering(inquiry, entry) });
   }
   const { evidence = [], first } = pod ? await faultsOfNode(inquiry, entry, pod, runs) : {};
-  const step = warnings.length || evidence.length
-    ? `Put the above right, and ${kubelet} can finish.`
-    : `Read the log of ${kubelet}, which has not ${
-      runs ? "been able to kill it" : "freed its volumes or its network"
-    }.`;
-  const advice = `${step} A forced delete would leave on the node all that remains.`;
+  const undone = runs ? "been able to kill it" : "freed its volumes or its network";
+  const advice =
+    `${warnings.length || evidence.length ? "Unless the above tells why, read" : "Read"} ` +
+    `the log of ${kubelet}, which has not ${undone}. ` +
+    "A forced delete would leave on the node all that remains.";
   return told({ cause: `kubelet:${nodeName ?? ""}`, evidence, ...first && { first }, advice });
 }

@@ -1,5 +1,6 @@
 // What a line of a log is about, and what it says is wrong. It does no I/O.
 import type { Entry } from "../entry.ts";
+import { masked } from "./masking.ts";
 import { SOUNDS_BAD } from "./status.ts";
 
 /** A quoted field, as JSON, klog and logfmt write one. */
@@ -26,18 +27,6 @@ const COLOUR = /\x1b\[[\d;]*m/g;
 const HOLDS_BACK = /\b(skip|ignor|wait|requeu|postpon|paus|still\b|not\b|missing|remaining)/i;
 /** Every controller loses a race now and then, and tries again. */
 const ROUTINE = /the object has been modified/;
-/** A dump of an object or a request, and all after it. */
-const DUMP = /(\{|\bmap\[).*/s;
-const LONGEST = 1000;
-
-/** The credentials that errors most often repeat. The first group is what stays. */
-const CREDENTIALS = [
-  /(:\/\/)[^\s"]+(?=@)/g,
-  /()[^\s"]+(?=@tcp\()/g,
-  /((?:pass(?:word|wd)?|pwd|token|(?:api|secret).?key|client.?secret|sig(?:nature)?)=|--password |password (?=')|(?:Bearer|Authorization: Basic) )(?:"[^"]*"|'[^']*'|[^\s&"]+)/gi,
-  // Names of objects and clouds' ids are of one case, and tokens of both.
-  /()\b(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)\w{24,}/g,
-];
 
 const wordsIn = (line: string): string[] =>
   line.split(/[^\w./-]+/).map((word) => word.replace(/\.$/, ""));
@@ -59,6 +48,14 @@ export function mayBeAbout(line: string, { name, namespace, resource: { kind } }
     const given = [...line.matchAll(IDENTITY)].filter(([, field]) => field.toLowerCase() === key);
     return !own || !given.length || given.some(([, , value]) => value === own);
   });
+}
+
+/** Whether a line has this id whole, alone or in a path. */
+export function hasId(line: string, id: string): boolean {
+  return line.includes(id) &&
+    line.split(id).some((before, index, parts) =>
+      index + 1 < parts.length && !/[\w-]/.test(before.slice(-1) + parts[index + 1].slice(0, 1))
+    );
 }
 
 /** Whether a line is about the program itself, as one on its credentials or its watches is. */
@@ -86,12 +83,7 @@ export function remarkIn(line: string): { quote: string; isError: boolean } | un
   const error = CRASH.exec(line)?.[0] ?? unescaped(ERROR.exec(line)?.[1]);
   const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
   const said = error ?? (MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "");
-  const quote = CREDENTIALS
-    .reduce(
-      (text, form) => text.replace(form, "$1***"),
-      said.slice(0, LONGEST).replace(DUMP, "..."),
-    )
-    .trim();
+  const quote = masked(said);
   const isError = !!error || BAD_LEVEL.test(line);
   const tells = isError || SOUNDS_BAD.test(quote) || HOLDS_BACK.test(quote);
   return quote && tells ? { quote, isError } : undefined;

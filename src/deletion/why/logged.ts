@@ -3,12 +3,14 @@ import { KubeError } from "../../base/errors.ts";
 import { Pod } from "../../kinds/mod.ts";
 import { pathOf } from "../../wire/paths.ts";
 import { duration, type Entry } from "../entry.ts";
+import { containersOf } from "../pods.ts";
 import type { Survey } from "../survey.ts";
 import type { Report } from "./evidence.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
-import { isAbout, isGeneral, mayBeAbout, plain, remarkIn } from "./log_lines.ts";
+import { hasId, isAbout, isGeneral, mayBeAbout, plain, remarkIn } from "./log_lines.ts";
 import { sentence } from "./status.ts";
 
+/** Of one program, and the number of programs. */
 const MOST_LOGS = 12;
 const TAIL = { timestamps: true, tailLines: 5000, limitBytes: 8_000_000 };
 /** A kubelet that is out of reach must not hold up the answer. */
@@ -20,9 +22,13 @@ export interface Logger {
   pods: Pod[];
 }
 
+/** A line that tells of an error or a wait. */
 interface Line {
   time: number;
   text: string;
+  quote: string;
+  isError: boolean;
+  isGeneral: boolean;
 }
 
 /** One run of a container: the present one, or the one before. */
@@ -36,8 +42,10 @@ interface Run {
 function runsOf(pods: Pod[]): Run[] {
   return [false, true].flatMap((previous) =>
     pods.flatMap((pod) =>
-      (pod.status?.containerStatuses ?? [])
-        .filter(({ state, lastState }) => previous ? lastState?.terminated : state?.running)
+      containersOf(pod)
+        .filter(({ state, lastState }) =>
+          previous ? lastState?.terminated : state?.running ?? state?.terminated?.exitCode
+        )
         .map(({ name }) => ({ pod, container: name, previous }))
     )
   );
@@ -50,9 +58,11 @@ async function tailOf(survey: Survey, { pod, ...run }: Run): Promise<Line[]> {
   const options = { signal: survey.signal, timeoutMs: PATIENCE_MS, retries: 0, buffer: true };
   try {
     const log = await (await survey.kube.request(path, options)).text();
-    return log.split("\n").map((line) => {
+    return log.split("\n").flatMap((line) => {
       const [stamp] = line.split(" ", 1);
-      return { time: Date.parse(stamp), text: plain(line.slice(stamp.length + 1)) };
+      const [time, text] = [Date.parse(stamp), plain(line.slice(stamp.length + 1))];
+      const remark = time && remarkIn(text);
+      return remark ? [{ time, text, ...remark, isGeneral: isGeneral(text) }] : [];
     });
   } catch (error) {
     if (survey.signal?.aborted || !(error instanceof KubeError)) throw error;
@@ -65,48 +75,58 @@ async function linesSince(inquiry: Inquiry, entry: Entry, { pods }: Logger): Pro
   const { survey } = inquiry;
   if (await inquiry.passesOver?.(entry, "log")) return [];
   const lines = await survey.once(`log of ${pods.map((pod) => pod.metadata.uid)}`, async () => {
+    const read = await survey.once("programs read", () => Promise.resolve({ count: 0 }));
+    if (!runsOf(pods).length || ++read.count > MOST_LOGS) return [];
     const tails = runsOf(pods).slice(0, MOST_LOGS).map((run) => tailOf(survey, run));
-    return (await Promise.all(tails)).flat().filter(({ time }) => time).reverse()
+    return (await Promise.all(tails)).flat().reverse()
       .sort((a, b) => b.time - a.time);
   });
   const since = deletedAt(entry);
   return lines.filter(({ time }) => time >= since);
 }
 
-const headingOf = ({ now }: Inquiry, { name }: Logger, { time }: Line): string =>
-  `The log of ${name} (${duration(now - time)} ago)`;
+const told = ({ now }: Inquiry, { name }: Logger, { time, quote }: Line, doubt = ""): string =>
+  sentence(`The log of ${name} (${duration(now - time)} ago)${doubt}`, quote);
 
 /** The last error that was logged of an object since the delete, and any later wait. */
 export async function logged(inquiry: Inquiry, entry: Entry, logger: Logger): Promise<Report[]> {
   const reports: Report[] = [];
   for (const line of await linesSince(inquiry, entry, logger)) {
-    const remark = isAbout(line.text, entry) && remarkIn(line.text);
-    if (!remark || (reports.length && !remark.isError)) continue;
-    const text = sentence(headingOf(inquiry, logger, line), remark.quote);
-    reports.unshift({ text, time: line.time, by: [], trouble: remark.isError });
-    if (remark.isError) break;
+    if ((reports.length && !line.isError) || !isAbout(line.text, entry)) continue;
+    reports.unshift({
+      text: told(inquiry, logger, line),
+      time: line.time,
+      by: [],
+      trouble: line.isError,
+    });
+    if (line.isError) break;
   }
   return reports;
 }
 
-/**
- * The last error since the delete that has the object's name or one of these `ids`, or else the last
- * about no object. It may be about something else, so it is only evidence, and decides nothing.
- */
-export async function nearestError(
+/** The last error since the delete that has the object's name or one of these `ids`. */
+export async function namedError(
   inquiry: Inquiry,
   entry: Entry,
   logger: Logger,
   ids: string[] = [],
-): Promise<string[]> {
-  const lines = await linesSince(inquiry, entry, logger);
-  const errorWhere = (test: (text: string) => boolean): Line | undefined =>
-    lines.find(({ text }) => test(text) && remarkIn(text)?.isError);
-  const named = errorWhere((text) =>
-    mayBeAbout(text, entry) || [entry.uid, ...ids].some((id) => text.includes(id))
+): Promise<string | undefined> {
+  const line = (await linesSince(inquiry, entry, logger)).find(({ text, isError }) =>
+    isError &&
+    (isAbout(text, entry) || mayBeAbout(text, entry) ||
+      [entry.uid, ...ids].some((id) => hasId(text, id)))
   );
-  const line = named ?? errorWhere(isGeneral);
-  if (!line) return [];
-  const doubt = named ? "" : ", not on this object by name";
-  return [sentence(headingOf(inquiry, logger, line) + doubt, remarkIn(line.text)!.quote)];
+  return line && told(inquiry, logger, line);
+}
+
+/** The last error about no object. It may be about something else, so it decides nothing. */
+export async function generalError(
+  inquiry: Inquiry,
+  entry: Entry,
+  logger: Logger,
+): Promise<string | undefined> {
+  const line = (await linesSince(inquiry, entry, logger)).find(({ isError, isGeneral }) =>
+    isError && isGeneral
+  );
+  return line && told(inquiry, logger, line, ", not on this object by name");
 }

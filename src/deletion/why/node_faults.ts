@@ -1,11 +1,11 @@
 // What is wrong with the programs on a node that a kubelet needs to take a pod down.
 import { CSINode, Node, PersistentVolume, PersistentVolumeClaim, Pod } from "../../kinds/mod.ts";
 import { type Entry, labelOf } from "../entry.ts";
-import { troubleOf } from "../pods.ts";
+import { hasEnded, troubleOf } from "../pods.ts";
 import { claimsOf } from "../storage.ts";
 import type { Survey } from "../survey.ts";
 import { entryFor, type Inquiry, type Remedy } from "./inquiry.ts";
-import { nearestError } from "./logged.ts";
+import { generalError, namedError } from "./logged.ts";
 import { conditionsOf, sentence } from "./status.ts";
 import { logsOf } from "./workloads.ts";
 
@@ -43,7 +43,7 @@ function reaches({ spec }: Pod, part: string): boolean {
 function isPluginOf(pod: Pod, driver: string): boolean {
   const args = pod.spec?.containers.flatMap(({ args = [] }) => args) ?? [];
   return reaches(pod, driver) ||
-    (reaches(pod, "plugins_registry") && args.some((arg) => arg.includes(driver)));
+    (reaches(pod, "plugins_registry") && args.some((arg) => arg.split(/[=/]/).includes(driver)));
 }
 
 /** The lines that tell of a node's faults, and the step of reading the likeliest log. */
@@ -63,17 +63,20 @@ export async function faultsOfNode(
   if (runs || await inquiry.passesOver?.(entry, "referents")) return { evidence };
 
   const { items } = await survey.selectWhole(Pod, { "spec.nodeName": nodeName });
-  const agents = [...items.values()].filter(({ metadata }) => metadata.uid !== entry.uid);
+  const agents = [...items.values()].filter((one) =>
+    one.metadata.uid !== entry.uid && !hasEnded(one)
+  );
   let first: Remedy["first"];
   async function examine(agent: Pod, role: string, ids?: string[]): Promise<void> {
     const own = await entryFor(inquiry, Pod, agent);
     const logger = { name: own.name, pods: [agent] };
-    const errors = await nearestError(inquiry, entry, logger, ids);
     const isReady = conditionsOf(agent.status)
       .some(({ type, status }) => type === "Ready" && status === "True");
-    if (isReady && !errors.length) return;
+    const error = await namedError(inquiry, entry, logger, ids) ??
+      (!isReady && await generalError(inquiry, entry, logger));
+    if (isReady && !error) return;
     const state = isReady ? "is running" : sentence("is not ready", troubleOf(agent) ?? "");
-    evidence.push(`${labelOf(own)}, ${role}, ${state}`, ...errors);
+    evidence.push(`${labelOf(own)}, ${role}, ${state}`, ...error ? [error] : []);
     first ??= logsOf(own);
   }
 

@@ -3,7 +3,7 @@ import { duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import { bearsOnDelete, type Report } from "./evidence.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
-import { nearestError } from "./logged.ts";
+import { generalError, namedError } from "./logged.ts";
 import { saysSafeguard } from "./needs/words.ts";
 import type { Runner } from "./runners.ts";
 
@@ -115,12 +115,14 @@ export async function sight(
   const troubles = said.filter(({ trouble }) => trouble);
   const hasTold = runner?.running && troubles.some(({ time }) => time >= deletedAt(entry));
   const logger = !hasTold && !runner?.isSibling && runner?.logger;
+  const error = logger &&
+    (await namedError(inquiry, entry, logger) ?? await generalError(inquiry, entry, logger));
   return {
     runner,
     lines: withoutEchoes([
       ...(said.length ? said : wrote).map(({ text }) => text),
       ...runner ? [runner.state] : [],
-      ...logger ? await nearestError(inquiry, entry, logger) : [],
+      ...error ? [error] : [],
     ]),
     isExplained: troubles.length > 0,
     isSafeguard: troubles.some(({ text }) => saysSafeguard(text)),

@@ -6,10 +6,10 @@ const GUARD =
   /protect|prevent|in[-_.]?use|guard|exists|referenced|(?<![a-z])(used|usages?|lock|keep)(?![a-z])|do[-_]?not[-_]?(delete|remove)|block[-_]?delet/i;
 
 const IN_USE =
-  /\bin[- ]?use|\b(used|referenced|needed|required) by\b|\bstill (being )?(used|referenced|attached|bound|ha(s|ve)|contains?|exists?)\b|dependents?\b|\bdepends? on (it|this)\b|DeletionIsBlocked|\bdeletion (is )?blocked/i;
+  /(?<!address already )\bin[- ]?use(?!r)|\b(used|referenced|needed|required) by\b|\bstill (being )?(used|referenced|attached|bound|ha(s|ve)|contains?|exists?)\b|(?<!in)dependents?\b|\bdepends? on (it|this)\b|DeletionIsBlocked|\bdeletion (is )?blocked/i;
 
 const KEEPS =
-  /not.?empty|non.?empty|(delet|terminat)\w*.?protect|\bprotected\b|prevent.?(destroy|delet)|retention|DependencyViolation/i;
+  /not.?empty|(?<!be )non.?empty|(delet|terminat)\w*.?protect|\bprotected\b|prevent.?(destroy|delet)|\b(under|by|has a) retention|\bretention (period|lock)|DependencyViolation/i;
 
 const COUNTS_USERS = /^(users|usedBy|inUse|inUseBy|referencedBy|dependents|consumers)$/;
 
