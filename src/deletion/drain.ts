@@ -11,7 +11,7 @@ export interface Resident {
   entry: Entry;
   pod: Pod;
   /** The budget that would refuse its eviction, and the words for that. */
-  refusal?: { budget: Entry; why: string };
+  refusal?: { budget: Entry; why: string; overlaps: boolean };
 }
 
 /** Whether the only budget of a pod refuses its eviction, as the API server judges that. */
@@ -41,7 +41,7 @@ async function refusalOf(
   const why = second
     ? `and ${second.metadata.name} both select it, and the server evicts no pod that has two`
     : `allows no disruption (healthy pods: ${currentHealthy}, needed: ${desiredHealthy})`;
-  return { budget, why: `${labelOf(budget)} ${why}` };
+  return { budget, why: `${labelOf(budget)} ${why}`, overlaps: !!second };
 }
 
 /** The pods on a node, but for those that a drain leaves: a DaemonSet's, static and ended ones. */

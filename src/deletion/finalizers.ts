@@ -169,19 +169,19 @@ const ADD_ONS: Record<string, Row> = {
   },
 };
 
-const ARGO = "Argo CD's application controller";
+const ARGO = { who: "Argo CD's application controller", program: "argocd-application-controller" };
 const APPLICATIONS = ["applications.argoproj.io"];
 
 const argoHooks = (phase: string): Row => ({
   on: APPLICATIONS,
-  who: ARGO,
+  ...ARGO,
   when: `the Application's ${phase} hooks have run, and are cleaned up`,
   leak: `may leave its ${phase} hooks not run, or their objects behind`,
 });
 
 const ARGO_CASCADE: Row = {
   on: APPLICATIONS,
-  who: ARGO,
+  ...ARGO,
   when: "it has deleted all that the Application deployed",
   leak: "leaves all that the Application deployed running",
 };
@@ -192,7 +192,7 @@ const ARGO_CD: [string, Row][] = [
   ["resources-finalizer.argocd.argoproj.io/", ARGO_CASCADE],
   ["resources-finalizer.argocd.argoproj.io", {
     on: ["appprojects.argoproj.io"],
-    who: ARGO,
+    ...ARGO,
     when: "no Application is in the project",
     leak: "leaves any Application of the project unable to sync, or to be deleted",
   }],
@@ -207,7 +207,7 @@ const ARGO_CD: [string, Row][] = [
   ["post-delete-finalizer.argocd.argoproj.io", argoHooks("PostDelete")],
   ["post-delete-finalizer.argocd.argoproj.io/", argoHooks("PostDelete")],
   ["argocd.argoproj.io/hook-finalizer", {
-    who: ARGO,
+    ...ARGO,
     when: "the sync has recorded this hook's result",
     leak: "may leave a sync waiting for the hook",
   }],

@@ -4,18 +4,8 @@ import * as kinds from "../../src/kinds/mod.ts";
 import { hookOf, rule } from "../conformance/deletion/catalogue/parts.ts";
 import { HOLD } from "../support/context.ts";
 import { chains, ownedBy, roots } from "../support/deletion.ts";
+import { account, granted, heldBy, operator, workload } from "./operators.ts";
 import { ago, explain, Login, make, stuck, Widget, wrote } from "./still_cluster.ts";
-
-function workload(name, container = {}, status = { readyReplicas: 1 }) {
-  const labels = { app: name };
-  const spec = { serviceAccountName: name, containers: [{ name: "main", ...container }] };
-  return make(kinds.Deployment, name, {}, {
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
-    status,
-  });
-}
-
-const account = (name) => make(kinds.ServiceAccount, name);
 
 const podOf = (app, container) =>
   make(kinds.Pod, `${app}-1`, { labels: { app } }, {
@@ -23,22 +13,6 @@ const podOf = (app, container) =>
   });
 
 const CRASHING = { state: { waiting: { reason: "CrashLoopBackOff" } } };
-
-const granted = (name, apiGroups, verbs = ["update"]) => [
-  account(name),
-  make(kinds.ClusterRole, name, {}, { rules: [{ apiGroups, resources: ["*"], verbs }] }),
-  make(kinds.ClusterRoleBinding, name, {}, {
-    roleRef: { kind: "ClusterRole", name },
-    subjects: [{ kind: "ServiceAccount", namespace: "default", name }],
-  }),
-];
-
-const operator = (
-  container,
-) => [workload("db-operator", container), ...granted("db-operator", ["*"])];
-
-const heldBy = (kind, manager, finalizer, rest) =>
-  stuck(kind, { finalizers: [finalizer], managedFields: [wrote(manager, 999, finalizer)] }, rest);
 
 const eventOf = ({ metadata: { uid } }, minutes, rest, manager = "db-operator") =>
   make(kinds.Event, `event-${minutes}`, { managedFields: [{ manager }] }, {
@@ -460,53 +434,4 @@ Deno.test("what a status assigns to a guarded object is its first user", async (
     const blockers = await explain([heldBy(Widget, "x", finalizer), asking, admitted]);
     assertEquals(roots(blockers).map(({ object }) => object.name), users);
   }
-});
-
-Deno.test("a finalizer is said to be outdated where newer objects have another", async () => {
-  const object = stuck(Widget, { creationTimestamp: ago(999) });
-  for (
-    const [minutes, finalizers, isTold] of [
-      [500, ["a.io/new"], true],
-      [2000, ["a.io/new"], false],
-      [500, ["a.io/new", HOLD], false],
-      [500, ["other.dev/new"], false],
-    ]
-  ) {
-    const other = make(Widget, "other", { creationTimestamp: ago(minutes), finalizers });
-    const [{ evidence, command }] = await explain([object, other, ...operator()]);
-    const line = "The newest of its kind lack this finalizer: other has a.io/new";
-    assertEquals([evidence.includes(line), command], [isTold, undefined], `${finalizers}`);
-  }
-});
-
-Deno.test("a finalizer is not outdated by an object that is older than its last use", async () => {
-  const object = stuck(Widget, { creationTimestamp: ago(999) });
-  const other = make(Widget, "other", { creationTimestamp: ago(500), finalizers: ["a.io/new"] });
-  for (const [minutes, isTold] of [[700, true], [300, false]]) {
-    const twin = stuck(Widget, { name: "twin", uid: "twin", creationTimestamp: ago(minutes) });
-    const [{ advice }] = await explain([object, other, twin, ...operator()]);
-    assertEquals(advice.includes("renamed"), isTold);
-  }
-});
-
-Deno.test("an operator that serves only its own namespace is not taken for another's", async () => {
-  const valueFrom = { fieldRef: { fieldPath: "metadata.namespace" } };
-  const tenant = operator({ env: [{ name: "WATCH_NAMESPACE", valueFrom }] });
-  const [{ evidence, advice }] = await explain([
-    stuck(Widget, { namespace: "shop" }),
-    make(kinds.Namespace, "shop"),
-    ...tenant,
-  ]);
-  assertEquals(evidence.at(-1), "Its WATCH_NAMESPACE is default, which leaves out shop");
-  assertStringIncludes(advice, "If it is another tenant's, leave it alone");
-});
-
-Deno.test("a sibling that is switched off is not started, and withholds the removal", async () => {
-  const sibling = workload("acme-db", {}, {});
-  sibling.spec.replicas = 0;
-  const object = heldBy(Widget, "acme-dns-operator", "a.io/x");
-  const [{ advice, command }] = await explain([object, sibling, ...granted("acme-db", ["a.io"])]);
-  assertStringIncludes(advice, "No workload was found that runs its controller");
-  assertStringIncludes(advice, "No removal is offered");
-  assertEquals(command, undefined);
 });

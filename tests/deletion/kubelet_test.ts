@@ -6,8 +6,9 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
+  VolumeAttachment,
 } from "../../src/kinds/mod.ts";
-import { ago, explain, make } from "./still_cluster.ts";
+import { ago, explain, make, stuck as held } from "./still_cluster.ts";
 
 const DRIVER = "disk.example.com";
 const READY = { type: "Ready", status: "True" };
@@ -126,4 +127,22 @@ Deno.test("an inline volume's plugin is found by the driver's whole name in its 
     const [{ evidence }] = await explain([pod, node(), plugin]);
     assertEquals(evidence.join().includes("which must unmount its volume keys"), isNamed);
   }
+});
+
+Deno.test("an attachment is followed to the pod that a drain leaves, and none is told too", async () => {
+  const claimRef = { namespace: "default", name: "data" };
+  const volume = held(PersistentVolume, { finalizers: ["external-attacher/x"] }, {
+    spec: { claimRef },
+  });
+  const attachment = make(VolumeAttachment, "a", {}, {
+    spec: { nodeName: "n", source: { persistentVolumeName: "stuck" } },
+  });
+  const ownerReferences = [{ apiVersion: "apps/v1", kind: "DaemonSet", name: "logs", uid: "logs" }];
+  const pod = make(Pod, "web", { ownerReferences }, { spec: stopped.spec });
+  const away = make(Pod, "away", {}, { spec: { ...stopped.spec, nodeName: "other" } });
+  const [{ blockers }] = await explain([volume, attachment, node(), pod, away]);
+  assertEquals(blockers[0].evidence, [
+    "Pod default/web has the volume mounted. It is of DaemonSet logs, so a drain leaves it there",
+  ]);
+  assertStringIncludes((await explain([volume]))[0].evidence[0], "No VolumeAttachment names it");
 });

@@ -31,6 +31,11 @@ Deno.test("the error of a line that names the object is quoted, in each common f
       [JSON.stringify({ msg: "Reconciler error", ...fields, error: 'no "disk"' }), 'no "disk"'],
       [`ERROR\tReconciler error\t{"Widget": "default/stuck", "error": "no disk"}`, "no disk"],
       [`E0102 03:04:05.0 1 a.go:1] "Failed" err="no disk" widget="default/stuck"`, "no disk"],
+      [
+        `E0102 03:04:05.0 1 a.go:1] "msg"="Failed" "error"="no disk" "key"="default/stuck"`,
+        "no disk",
+      ],
+      [`2026/01/02 03:04:05 failed to drop default/stuck`, "failed to drop default/stuck"],
       [`level=error msg="cannot detach" key=default/stuck`, "cannot detach"],
       [`level=info msg="waiting for the disk" key=default/stuck`, "waiting for the disk"],
       [`E0102 03:04:05.0 1 a.go:1] default/stuck failed: {pin: 1}`, "default/stuck failed: ..."],
@@ -149,6 +154,7 @@ Deno.test("a silent controller's error about no object is quoted as such, and de
   assertStringIncludes(advice, "has not been seen to act");
   const bare = replica("a", [2, `level=error msg="no disk" db=stuck`], [1, `ERROR no leader`]);
   assertEquals(await quoteOf([bare]), "no disk");
+  assertStringIncludes((await explain([stuck(Widget), operator, bare]))[0].advice, "likeliest");
 });
 
 Deno.test("the last words of a controller that crashes are quoted", async () => {

@@ -2,7 +2,7 @@
 import { duration, type Entry } from "../entry.ts";
 import { homeOf } from "../finalizers.ts";
 import { evidenceOf, type Report } from "./evidence.ts";
-import { outdated, outOfSight, restrained, unauthorized } from "./hindrances.ts";
+import { outOfSight, restrained, unauthorized } from "./hindrances.ts";
 import {
   deletedAt,
   type Inquiry,
@@ -12,11 +12,13 @@ import {
   SAFEGUARD,
   type Turn,
 } from "./inquiry.ts";
+import { outdated } from "./outdated.ts";
 import { type AddOn, sight, type Sighting } from "./sighting.ts";
 import { workloadsIn } from "./workloads.ts";
 
 /** The line of evidence for a controller of which there is no sign. */
-export const UNSEEN = "No workload that runs its controller is in sight";
+export const UNSEEN =
+  "No workload that runs its controller is in sight, and only that would remove the finalizer";
 
 const EMPTIED = "Its namespace is being deleted: any Secret or role that the cleanup needs there " +
   "has gone, and nothing new can be made.";
@@ -70,6 +72,8 @@ async function silence(
       evidence.length
         ? "Its controller may have renamed or dropped this finalizer in an upgrade, and then will " +
           "never remove it. Its log or its release notes should tell."
+        : seen.hasLoggedIt
+        ? "What its controller logs above is the likeliest cause."
         : "Its controller has not been seen to act, and its log may say why.",
       await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
       `No removal is offered while it runs, since that ${leakOf(finalizer)}.`,

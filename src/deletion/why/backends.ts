@@ -37,6 +37,26 @@ function namedLike(name: string, all: Workload[]): Workload | undefined {
   return all.filter(likeness).sort((a, b) => likeness(b) - likeness(a))[0];
 }
 
+/** Words that the Services of unrelated projects share. */
+const COMMON = /^(webhooks?|admission|api|service|server|controller|manager|operator)$/;
+
+/** The steps for a Service that is only elsewhere, as after an install into another namespace. */
+async function misplaced(
+  survey: Survey,
+  { namespace, name }: ServiceRef,
+): Promise<Steps | undefined> {
+  if (name.split("-").every((word) => COMMON.test(word))) return undefined;
+  const { items } = await survey.list(await survey.resolve(Service));
+  const twin = [...items.values()].find((one) =>
+    one.name === name && one.namespace !== namespace && !one.deletionTimestamp
+  );
+  return twin && {
+    evidence: [`There is a Service ${name} in ${twin.namespace}`],
+    advice: `If that is its backend, name that namespace in place of ${namespace}. ` +
+      "If not, bring its backend back.",
+  };
+}
+
 function repairOf(failure: string): string {
   if (failure.includes("x509: ")) return "Renew its certificate, or correct its caBundle.";
   if (/connection refused|no such host/.test(failure)) {
@@ -70,7 +90,7 @@ export async function mend(
     if (isPartial || await mayHavePod(survey, object)) return { advice: "Bring its backend back." };
   }
   const workload = selected ?? namedLike(name, all);
-  if (!workload) return wayRound;
+  if (!workload) return await misplaced(survey, service) ?? wayRound;
   // No pod can start again in a namespace that is being deleted.
   if (dead && (await survey.get(Namespace, namespace)).object?.metadata.deletionTimestamp) {
     return wayRound;

@@ -3,7 +3,7 @@ import { Job, Lease } from "../../kinds/mod.ts";
 import { duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import { evidenceOf, type Report } from "./evidence.ts";
-import type { Inquiry, Remedy, Turn } from "./inquiry.ts";
+import { type Inquiry, type Remedy, tooEarly, type Turn } from "./inquiry.ts";
 
 const MANAGER = "kube-controller-manager";
 /** Its leader renews the Lease every two seconds. */
@@ -47,6 +47,7 @@ export async function controlPlaneTurn(
   name: string,
   { who }: KnownFinalizer,
   reports: Report[],
+  suspects: string[],
 ): Promise<Turn> {
   if (name.startsWith("customresourcecleanup.")) return { busy: false, remedy: API_SERVER };
   const remedy = await overdue(inquiry, who);
@@ -56,7 +57,13 @@ export async function controlPlaneTurn(
     return { busy: false, remedy, ...await hasLostJob(inquiry, entry) && { lastResort } };
   }
   const trouble = reports.filter((report) => report.trouble);
-  if (remedy.evidence || !trouble.length) return { busy: false, remedy };
+  if (remedy.evidence) return { busy: false, remedy };
+  if (!trouble.length) {
+    const advice = `So long a wait most likely means that the above refuses the write of ${who}. ` +
+      `The log of ${MANAGER} would show that.`;
+    const isSuspect = suspects.length > 0 && !tooEarly(inquiry, entry);
+    return { busy: false, remedy: isSuspect ? { ...remedy, advice } : remedy };
+  }
   const advice = `${who} reports the above. Put that right, and it will finish.`;
   return { busy: true, remedy: { cause: `at-work:${name}`, ...evidenceOf(trouble), advice } };
 }

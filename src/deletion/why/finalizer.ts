@@ -104,7 +104,7 @@ async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Pro
   }
 
   const judged = about?.own
-    ? await controlPlaneTurn(inquiry, entry, name, about, reports)
+    ? await controlPlaneTurn(inquiry, entry, name, about, reports, refusals.suspects)
     : await addOnTurn(inquiry, entry, { name, about, managers, runner }, reports);
   const { isExplained = false } = judged;
   const claims = about?.own
@@ -119,7 +119,13 @@ async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Pro
   if (claims?.blockers.length) {
     const { first } = turn.remedy;
     const unseen = judged.lastResort ? [UNSEEN] : [];
-    const evidence = evidenceOf([...judged.remedy.evidence ?? [], ...claims.evidence, ...unseen]);
+    const missing = unseen.length || judged.isDown ? [] : await missingReferents(inquiry, entry);
+    const evidence = evidenceOf([
+      ...judged.remedy.evidence ?? [],
+      ...missing,
+      ...claims.evidence,
+      ...unseen,
+    ]);
     // A controller that is down would not notice that the object is free.
     const down = judged.isDown ? [controllerOf(heading, turn.remedy)] : [];
     const blockers = [...inTurn(refusals, [...claims.blockers, ...down]), ...claims.hidden];
@@ -154,7 +160,7 @@ export function metadataHold(inquiry: Inquiry, entry: Entry, index: number): Pro
   return holdOf(inquiry, entry, {
     name,
     about,
-    search: about && searchFor(name),
+    search: about && searchFor(name, entry),
     managers: entry.managers?.[index] ?? [],
     subresource: about?.on && isOf(entry, CRDS) ? "status" : undefined,
     skip: { command: removal(entry, index) },

@@ -1,3 +1,4 @@
+import { type Entry, isOf } from "../entry.ts";
 import { applicationsOf } from "./argo.ts";
 import { attachmentsOf } from "./attachments.ts";
 import { blockingDependents, ownedDependents } from "./dependents.ts";
@@ -33,7 +34,7 @@ const SEARCHES = new Map<string, Search>(Object.entries({
   "kubernetes.io/pv-protection": { find: boundClaim, done: "No claim is bound to it" },
   "kubernetes.io/vac-protection": { find: usersOfClass, done: "No claim or volume uses it" },
   "resource.kubernetes.io/delete-protection": { find: podsReserving, done: "No pod reserves it" },
-  "external-attacher/": { find: attachmentsOf },
+  "external-attacher/": { find: attachmentsOf, done: "No VolumeAttachment names it" },
   "provisioner.storage.kubernetes.io/cloning-protection": COPIES,
   "provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection": COPIES,
   "snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection": COPIES,
@@ -48,6 +49,10 @@ const SEARCHES = new Map<string, Search>(Object.entries({
 }));
 
 /** The search for a known finalizer, unless it waits for something that the API does not show. */
-export function searchFor(name: string): Search | undefined {
+export function searchFor(name: string, entry: Entry): Search | undefined {
+  // An attachment's own finalizer waits for the driver alone.
+  if (isOf(entry, "volumeattachments.storage.k8s.io") && name.startsWith("external-attacher/")) {
+    return undefined;
+  }
   return SEARCHES.get(name) ?? SEARCHES.get(name.slice(0, name.indexOf("/") + 1));
 }

@@ -2,14 +2,12 @@
 import { type EnvVar, ServiceAccount } from "../../kinds/mod.ts";
 import type { UnknownObject } from "../../wire/types.ts";
 import { type Entry, fullName, isCustom, isOf, labelOf } from "../entry.ts";
-import { knownFinalizer } from "../finalizers.ts";
 import { isLockedOut } from "../probe.ts";
 import { restraintIn, restraintInSpec } from "../settings.ts";
 import type { Survey } from "../survey.ts";
 import { withStatus } from "./evidence.ts";
 import { accountOf, allowsWrite, grantsIn } from "./grants.ts";
 import { type Inquiry, isInEmptiedNamespace, type Remedy, SAFEGUARD } from "./inquiry.ts";
-import { areRelated } from "./needs/naming.ts";
 import { ownersOf } from "./needs/needs.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -58,8 +56,9 @@ export function outOfSight({ namespace }: Entry, { object }: Workload): Remedy |
   return {
     cause: `unwatched:${object.metadata.uid}:${namespace}`,
     evidence: [`Its ${setting} is ${list}, which leaves out ${namespace}`],
-    advice: `If that workload once served ${namespace}, have it watch there again. If it is ` +
-      "another tenant's, leave it alone: the object's own controller has gone.",
+    advice:
+      `So it does not see the delete. Ask its owner whether it is meant to serve ${namespace}. ` +
+      "If it is another tenant's, leave it alone: the object's own controller has gone.",
   };
 }
 
@@ -98,31 +97,7 @@ export async function unauthorized(
         ? [`Any RoleBinding in ${entry.namespace} went with that namespace's delete`]
         : [],
     ],
-    advice:
-      "If that workload once served this object, restore its account and its RBAC. If it is " +
+    advice: "It needs the account and the RBAC that it was installed with, and no more. If it is " +
       "another tenant's, grant it nothing: the object's own controller has gone.",
   };
-}
-
-/** The sign that a controller no longer knows a finalizer: what it has met since lacks that. */
-export async function outdated(inquiry: Inquiry, entry: Entry, name: string): Promise<string[]> {
-  if (!isCustom(entry.resource) || await inquiry.passesOver?.(entry, "referents")) return [];
-  const { items, gaps } = await inquiry.survey.list(entry.resource);
-  const newer = [...items.values()].filter((one) =>
-    one.creationTimestamp! >= entry.creationTimestamp!
-  );
-  // Others that are as stuck may be newer, so only what came after the last of them tells.
-  const last = newer.filter(({ finalizers }) => finalizers.includes(name))
-    .reduce((a, b) => a.creationTimestamp! > b.creationTimestamp! ? a : b, entry);
-  const isKept = newer.some((one) => !one.deletionTimestamp && one.finalizers.includes(name));
-  if (gaps.length || isKept) return [];
-  const isSuccessor = (one: string): boolean =>
-    !entry.finalizers.includes(one) && !knownFinalizer(one, entry.resource) &&
-    [name, entry.resource.apiVersion].some((own) => areRelated(own, one));
-  const witness = newer.find(({ creationTimestamp, finalizers }) =>
-    creationTimestamp! >= last.creationTimestamp! && finalizers.some(isSuccessor)
-  );
-  if (!witness) return [];
-  const successor = witness.finalizers.find(isSuccessor);
-  return [`The newest of its kind lack this finalizer: ${witness.name} has ${successor}`];
 }

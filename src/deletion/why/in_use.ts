@@ -8,7 +8,7 @@ import { entryFor, type Inquiry, type Remedy, waitFor } from "./inquiry.ts";
 import { refusalsOf } from "./refusals.ts";
 
 /** How one object uses another, and what to do about that. */
-export interface Use extends Pick<Remedy, "first"> {
+export interface Use extends Pick<Remedy, "first" | "evidence"> {
   /** Such as `uses the claim`. */
   relation: string;
   advice: string;
@@ -23,7 +23,7 @@ export async function usedBy(
   inquiry: Inquiry,
   kind: Pick<Resource, "apiVersion" | "kind">,
   user: KubeObject,
-  { relation, advice, first, pending, ended }: Use,
+  { relation, evidence = [], advice, first, pending, ended }: Use,
 ): Promise<Blocker> {
   const entry = await entryFor(inquiry, kind, user);
   return await waitFor(inquiry, "in-use", entry, `${labelOf(entry)} ${relation}`, async () => {
@@ -33,7 +33,7 @@ export async function usedBy(
     const belongs = owner ? [`It belongs to ${owner.kind} ${owner.name}`] : [];
     const known = {
       cause: `in-use:${entry.uid}`,
-      ...evidenceOf([...reports, ...belongs]),
+      ...evidenceOf([...reports, ...belongs, ...evidence]),
       ...first && { first },
       advice: fault + advice,
     };

@@ -9,6 +9,7 @@ import { logsOf } from "./workloads.ts";
 
 /** How long a healthy kubelet may take, past the grace period, to kill a pod and clean up. */
 const SLACK = 30_000;
+const HOOKED = ", and has a preStop hook";
 
 /** What the kubelet last said of a pod's containers, where it has said anything. */
 function containerLines(pod: Pod | undefined): string[] {
@@ -19,19 +20,21 @@ function containerLines(pod: Pod | undefined): string[] {
   const specs = [...pod!.spec?.initContainers ?? [], ...pod!.spec?.containers ?? []];
   return running.map(({ name }) => {
     const hook = specs.find((one) => one.name === name)?.lifecycle?.preStop;
-    return `Its container ${name} has not stopped${hook ? ", and has a preStop hook" : ""}`;
+    return `Its container ${name} has not stopped${hook ? HOOKED : ""}`;
   });
 }
 
 /** The remedy for a pod whose containers take their time, as a long grace period lets them. */
-function lingering(inquiry: Inquiry, entry: Entry): Remedy {
+function lingering(inquiry: Inquiry, entry: Entry, pod: Pod): Remedy {
+  const doing = containerLines(pod).some((line) => line.endsWith(HOOKED))
+    ? "It most likely waits in its preStop hook"
+    : "It is finishing its work or ignores the signal";
   const age = duration(inquiry.now - deletedAt(entry));
   return {
     first: logsOf(entry),
     advice:
-      `It was told to stop ${age} ago. It is finishing its work, waits in a preStop hook or ` +
-      "ignores the signal, and is killed only when its grace period ends. A forced delete would " +
-      "cut that work short.",
+      `It was told to stop ${age} ago. ${doing}, and is killed only when its grace period ends. ` +
+      "A forced delete would cut that work short.",
   };
 }
 
@@ -51,7 +54,7 @@ export async function kubeletTurn(inquiry: Inquiry, entry: Entry, pod?: Pod): Pr
       const advice = `Wait: ${kubelet} removes it once its containers have stopped.`;
       return told({ cause, advice });
     }
-    if (runs) return told({ cause, ...lingering(inquiry, entry) });
+    if (runs) return told({ cause, ...lingering(inquiry, entry, pod) });
   }
   const { evidence = [], first } = pod ? await faultsOfNode(inquiry, entry, pod, runs) : {};
   const undone = runs ? "been able to kill it" : "freed its volumes or its network";

@@ -5,7 +5,7 @@ import { SOUNDS_BAD } from "./status.ts";
 
 /** A quoted field, as JSON, klog and logfmt write one. */
 const field = (names: string, flags?: string): RegExp =>
-  new RegExp(`\\b(?:${names})(?:=|": ?)"((?:\\\\.|[^"\\\\])+)"`, flags);
+  new RegExp(`\\b(?:${names})(?:"?=|": ?)"((?:\\\\.|[^"\\\\])+)"`, flags);
 
 const [ERROR, MESSAGE, REASON] = ["error|err", "msg|message", "reason"].map((one) => field(one));
 const [KIND, NAMES] = [field("controllerKind|reconciler kind"), field("name", "gi")];
@@ -14,11 +14,12 @@ const TEXT =
   /(?:^[IWEF]\d{4} [^\]]*\]|\b[IWE] \||\b(?:INFO|WARN(?:ING)?|ERRO?R?|FATAL)\b)[\s\]:]*(.+)/;
 const BAD_LEVEL =
   /^[WEF]\d{4} |\b[WE] \||\b(WARN(ING)?|ERRO?R?|FATAL)\b|(level|severity)\W{1,4}(warn|err|fatal)/;
-/** How Go, Python and Java tell of a crash. */
-const CRASH = /^(panic|fatal error|[\w.]*(Error|Exception)): .+/;
+/** How Go, Python and Java tell of a crash, and a failure in a line that has no level. */
+const CRASH =
+  /^(?:[\d/-]+ [\d:.,]+ )?((?:(?:panic|fatal error|[\w.]*(?:Error|Exception)):|[Ff]ailed to|[Uu]nable to|[Ee]rror:?|[Cc]annot|[Cc]ould not) .+)/;
 /** A field that gives the object of a line. */
-const SUBJECT = /\b(?:name|key|request|object)(?:=|": ?)/i;
-const IDENTITY = /\b(?:controller)?(kind|namespace|name)(?:=|": ?)"?([\w.-]+)/gi;
+const SUBJECT = /\b(?:name|key|request|object)(?:"?=|": ?)/i;
+const IDENTITY = /\b(?:controller)?(kind|namespace|name)(?:"?=|": ?)"?([\w.-]+)/gi;
 /** Such as `shop/web`, but not `apps/v1`, `net/http` or `i/o`. */
 const KEY = /^[a-z][a-z\d-]+\/(?!v\d|http)[a-z][a-z\d-]+$/;
 // deno-lint-ignore no-control-regex
@@ -80,7 +81,7 @@ function unescaped(text: string | undefined): string | undefined {
 /** What a line says is wrong. Without `isError`, it tells only of a wait. */
 export function remarkIn(line: string): { quote: string; isError: boolean } | undefined {
   if (ROUTINE.test(line)) return undefined;
-  const error = CRASH.exec(line)?.[0] ?? unescaped(ERROR.exec(line)?.[1]);
+  const error = CRASH.exec(line)?.[1] ?? unescaped(ERROR.exec(line)?.[1]);
   const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
   const said = error ?? (MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "");
   const quote = masked(said);

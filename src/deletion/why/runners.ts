@@ -159,6 +159,25 @@ async function cluesTo(
   };
 }
 
+/** Whether a workload serves its own namespace's objects of a kind, and has no rights to this one. */
+async function isAnotherTenants(
+  survey: Survey,
+  workload: Workload,
+  entry: Entry,
+): Promise<boolean> {
+  const { namespace, resource } = entry;
+  const home = workload.entry.namespace;
+  if (!namespace || home === namespace || !isCustom(resource)) return false;
+  const grants = await grantsIn(survey);
+  const mayWrite = (where?: string): boolean | undefined =>
+    grants.within(workload, where)?.some((rule) => allowsWrite(rule, resource));
+  // One that was told to serve the namespace has only lost its rights there.
+  const settings = JSON.stringify(workload.object.spec?.template?.spec?.containers ?? []);
+  return mayWrite(namespace) === false && !!mayWrite(home) &&
+    !settings.split(/[^\w-]+/).includes(namespace) &&
+    (await survey.list(resource, home)).items.size > 0;
+}
+
 /** What runs the controller that these field managers stand for. Of several, it is one that runs. */
 export async function runnerFor(
   inquiry: Inquiry,
@@ -171,9 +190,13 @@ export async function runnerFor(
   const { resource, names, domains, driver } = clues;
   if (!names.length && !domains.length) return undefined;
   const key = `${fullName(resource)} ${names} ${domains} ${driver}`;
-  const [found, likeness] = await survey.once(`runners ${key}`, async () => {
-    const [all, likeness] = await candidates(survey, clues);
-    return [likeliest(all, clues), likeness] as const;
+  const [all, likeness] = await survey.once(`runners ${key}`, () => candidates(survey, clues));
+  const found = await survey.once(`runners ${key} in ${entry.namespace}`, async () => {
+    const ours: Workload[] = [];
+    for (const one of likeliest(all, clues)) {
+      if (!await isAnotherTenants(survey, one, entry)) ours.push(one);
+    }
+    return ours;
   });
   // Some operators are installed once in each namespace.
   const near = found.filter((one) => one.entry.namespace === entry.namespace);

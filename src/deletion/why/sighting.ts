@@ -10,7 +10,7 @@ import type { Runner } from "./runners.ts";
 /** The field managers of Kubernetes itself, whose words are not an add-on's. */
 const KUBERNETES = /^(kube-(controller-manager|apiserver|scheduler)|kubelet|k3s)$/;
 /** Those that write what a manifest says, and clean nothing up. */
-const APPLIER = /^(kubectl(-.*)?|helm|argocd-controller|before-first-apply)$/;
+const APPLIER = /^(kubectl(-.*)?|helm|argocd-(controller|server)|before-first-apply)$/;
 
 const MINUTE = 60_000;
 /** Longer than a controller's usual backoff of at most 17 minutes, and as long as Events last. */
@@ -91,7 +91,9 @@ export interface Sighting {
   lines: string[];
   /** Whether it reports trouble. */
   isExplained: boolean;
-  /** Whether that trouble is a refusal to destroy something. */
+  /** Whether it has logged an error with the object's name, which is less than a report. */
+  hasLoggedIt: boolean;
+  /** Whether its trouble is a refusal to destroy something. */
   isSafeguard: boolean;
   /** When it last said or did anything. */
   heard?: number;
@@ -115,8 +117,8 @@ export async function sight(
   const troubles = said.filter(({ trouble }) => trouble);
   const hasTold = runner?.running && troubles.some(({ time }) => time >= deletedAt(entry));
   const logger = !hasTold && !runner?.isSibling && runner?.logger;
-  const error = logger &&
-    (await namedError(inquiry, entry, logger) ?? await generalError(inquiry, entry, logger));
+  const named = logger && await namedError(inquiry, entry, logger);
+  const error = named || (logger && await generalError(inquiry, entry, logger));
   return {
     runner,
     lines: withoutEchoes([
@@ -125,6 +127,7 @@ export async function sight(
       ...error ? [error] : [],
     ]),
     isExplained: troubles.length > 0,
+    hasLoggedIt: !!named,
     isSafeguard: troubles.some(({ text }) => saysSafeguard(text)),
     heard: signs.length ? Math.max(...signs.map(({ time }) => time)) : undefined,
     hasActed: signs.some((sign) => bearsOnDelete(sign, entry) && isLate(sign)),

@@ -5,6 +5,7 @@ import { type Resident, residentsOf } from "../../drain.ts";
 import { type Entry, isOf, labelOf, refOf } from "../../entry.ts";
 import { nodeState } from "../../pods.ts";
 import type { Blocker, Unchecked } from "../../types.ts";
+import { mounted } from "../attachments.ts";
 import { withStatus } from "../evidence.ts";
 import { usedBy } from "../in_use.ts";
 import { type Inquiry, waitFor } from "../inquiry.ts";
@@ -46,9 +47,10 @@ function keeperOf({ entry, pod, refusal }: Resident): Blocker | undefined {
       message: `${cannot}: ${refusal.why}`,
       object: refOf(refusal.budget),
       cause: `budget:${refusal.budget.uid}`,
-      advice:
-        "Bring up more healthy pods elsewhere, until the budget can spare this one. The drain " +
-        "then goes on by itself. If it can never spare one, ask the workload's owner.",
+      advice: refusal.overlaps
+        ? "Have the workload's owner keep one budget for it. The drain then goes on by itself."
+        : "Bring up more healthy pods elsewhere, until the budget can spare this one. The drain " +
+          "then goes on by itself. If it can never spare one, ask the workload's owner.",
     };
   }
   const [pin] = Object.entries(pod.metadata.annotations ?? {})
@@ -65,15 +67,13 @@ function keeperOf({ entry, pod, refusal }: Resident): Blocker | undefined {
 
 async function attachmentsOn(inquiry: Inquiry, node: string): Promise<Blocker[]> {
   const { items } = await inquiry.survey.listWhole(VolumeAttachment);
-  const advice = "kube-controller-manager deletes it once no pod has the volume mounted.";
-  const use = {
-    relation: `attaches a volume to the node ${node}`,
-    advice,
-    pending: true,
-  };
   const blockers: Blocker[] = [];
   for (const attachment of items.values()) {
     if (attachment.spec?.nodeName !== node) continue;
+    const use = {
+      relation: `attaches a volume to the node ${node}`,
+      ...await mounted(inquiry, attachment),
+    };
     blockers.push(await usedBy(inquiry, VolumeAttachment, attachment, use));
   }
   return blockers;
