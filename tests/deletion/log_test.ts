@@ -36,6 +36,7 @@ Deno.test("the error of a line that names the object is quoted, in each common f
         "no disk",
       ],
       [`2026/01/02 03:04:05 failed to drop default/stuck`, "failed to drop default/stuck"],
+      [`Failed to sync default/stuck err="timeout" creds="me:hunter2"`, "timeout"],
       [`level=error msg="cannot detach" key=default/stuck`, "cannot detach"],
       [`level=info msg="waiting for the disk" key=default/stuck`, "waiting for the disk"],
       [`E0102 03:04:05.0 1 a.go:1] default/stuck failed: {pin: 1}`, "default/stuck failed: ..."],
@@ -89,6 +90,9 @@ Deno.test("a quote keeps its cause, and loses the credentials that errors common
       ["bad header b'Basic YWRt' sent", "bad header b'Basic *** sent"],
       ['db://me:a{b@host password="a{b" pwd=\\"a b\\"', "db://***@host password=*** pwd=***"],
       [`dial${" ".repeat(985)}db://me:hunter2@host`, "dial"],
+      ["bad secret=map[key:hunter2 a:b]", "bad secret=..."],
+      ['bad token={"type": "x", "value": "hunter2"}', "bad token=..."],
+      ["AWS_SECRET=abc password = hunter2", "AWS_SECRET=*** password = ***"],
       ["no token: connection refused"],
       ["no token: secret=default/login has no key=tls.crt"],
       ["sg-0123456789abcdef0123456789: InvalidParameterValueException"],
@@ -181,7 +185,14 @@ Deno.test("what the status has said is not quoted again from the log", async () 
 });
 
 Deno.test("a refusal that protects data is called a safeguard, and is not to be put right", async () => {
-  for (const error of ["BucketNotEmpty", "deletion protection is on", "the key is in use"]) {
+  for (
+    const error of [
+      "BucketNotEmpty",
+      "deletion protection is on",
+      "the key is in use",
+      "retentionPolicyNotMet",
+    ]
+  ) {
     const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
     assertStringIncludes(advice, "That is a safeguard");
     assert(!/put .*right/i.test(advice), advice);

@@ -1,10 +1,11 @@
 // What `why` tells apart from a controller or a backend that is gone, and from one that is at work.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { findStuck } from "../../src/deletion/mod.ts";
 import * as kinds from "../../src/kinds/mod.ts";
 import { HOLD } from "../support/context.ts";
 import { roots } from "../support/deletion.ts";
 import { account, granted, heldBy, operator, workload } from "./operators.ts";
-import { ago, explain, Login, make, stuck, Widget } from "./still_cluster.ts";
+import { ago, explain, holding, Login, make, stuck, Widget } from "./still_cluster.ts";
 
 Deno.test("a finalizer is said to be outdated where newer objects have another", async () => {
   const object = stuck(Widget, { creationTimestamp: ago(999) });
@@ -72,7 +73,7 @@ Deno.test("a finalizer is outdated where the object's owner now makes objects wi
   }
 });
 
-Deno.test("an operator with rights and objects only at home is another tenant's", async () => {
+Deno.test("an operator with rights only at home is another tenant's, and still withholds the removal", async () => {
   const rules = [{ apiGroups: ["a.io"], resources: ["*"], verbs: ["update"] }];
   const rest = [
     stuck(Widget, { namespace: "shop" }),
@@ -84,16 +85,23 @@ Deno.test("an operator with rights and objects only at home is another tenant's"
       subjects: [{ kind: "ServiceAccount", name: "db-operator" }],
     }),
   ];
-  const theirs = make(Widget, "theirs");
+  for (const [args, isOurs] of [[[], false], [["--serve=default,shop"], true]]) {
+    const [{ evidence, advice, command }] = await explain([
+      ...rest,
+      workload("db-operator", { args }),
+    ]);
+    assertEquals(evidence[0].includes("as another tenant's would"), !isOurs);
+    assertEquals([advice.includes("RBAC"), command], [isOurs, undefined]);
+  }
+});
+
+Deno.test("a controller is not brought back without a word on the data", async () => {
+  const stopped = workload("db-operator", {}, {});
+  stopped.spec.replicas = 0;
   for (
-    const [others, isOurs] of [
-      [[workload("db-operator"), theirs], false],
-      [[workload("db-operator")], true],
-      [[workload("db-operator", { args: ["--serve=default,shop"] }), theirs], true],
-    ]
+    const others of [[], [stopped], [workload("db-operator", {}, {})], [workload("db-operator")]]
   ) {
-    const [{ evidence = [], command }] = await explain([...rest, ...others]);
-    assertEquals([evidence.join().includes("db-operator"), !command], [isOurs, isOurs]);
+    assertStringIncludes((await explain([stuck(Widget), ...others]))[0].advice, "any data");
   }
 });
 
@@ -118,6 +126,8 @@ Deno.test("a webhook whose Service is in another namespace is not bypassed", asy
   const moved = make(kinds.Service, "check", { namespace: "system" });
   const [{ evidence, command }] = roots(await explain([...objects, moved]));
   assertEquals([evidence, command], [["There is a Service check in system"], undefined]);
+  const { causes } = await findStuck(holding([...objects, moved]).kube, { olderThanMs: 0 });
+  assert(!JSON.stringify(causes).includes("failurePolicy"));
   const common = checking("widgets", { namespace: "default", name: "webhook-service" });
   const unrelated = make(kinds.Service, "webhook-service", { namespace: "system" });
   assert(roots(await explain([stuck(Widget), common, unrelated]))[0].command);

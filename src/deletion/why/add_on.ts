@@ -9,6 +9,7 @@ import {
   isInEmptiedNamespace,
   PATIENCE,
   type Remedy,
+  RESUMES,
   SAFEGUARD,
   type Turn,
 } from "./inquiry.ts";
@@ -43,7 +44,11 @@ async function absence(inquiry: Inquiry, entry: Entry, who = "its controller"): 
       "elsewhere.";
   const perished = await isInEmptiedNamespace(inquiry, entry) &&
     "If it ran in this namespace, it went with it.";
-  return words(search, "Check, and install it again if it was removed.", perished);
+  return words(
+    search,
+    "Check. Installed again, it would finish the delete, of any data too.",
+    perished,
+  );
 }
 
 /** The turn of a controller that has not answered the delete. */
@@ -69,11 +74,11 @@ async function silence(
     const evidence = await outdated(inquiry, entry, name);
     const advice = words(
       remarks,
-      evidence.length
+      seen.hasLoggedIt
+        ? "What its controller logs above is the likeliest cause."
+        : evidence.length
         ? "Its controller may have renamed or dropped this finalizer in an upgrade, and then will " +
           "never remove it. Its log or its release notes should tell."
-        : seen.hasLoggedIt
-        ? "What its controller logs above is the likeliest cause."
         : "Its controller has not been seen to act, and its log may say why.",
       await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
       `No removal is offered while it runs, since that ${leakOf(finalizer)}.`,
@@ -106,7 +111,8 @@ export async function addOnTurn(
   const { runner, isExplained, heard = 0, hasActed } = seen;
   const restraint = await restrained(inquiry, entry);
   if (runner && !runner.running && !runner.isSibling) {
-    return { ...busy(seen, { evidence: restraint?.evidence }), isExplained: true, isDown: true };
+    const remedy = { evidence: restraint?.evidence, advice: words(RESUMES, runner.remedy.advice) };
+    return { ...busy(seen, remedy), isExplained: true, isDown: true };
   }
 
   const warning = `Do not remove the finalizer: that ${leakOf(finalizer)}.`;

@@ -46,14 +46,13 @@ async function misplaced(
   { namespace, name }: ServiceRef,
 ): Promise<Steps | undefined> {
   if (name.split("-").every((word) => COMMON.test(word))) return undefined;
-  const { items } = await survey.list(await survey.resolve(Service));
-  const twin = [...items.values()].find((one) =>
-    one.name === name && one.namespace !== namespace && !one.deletionTimestamp
-  );
-  return twin && {
-    evidence: [`There is a Service ${name} in ${twin.namespace}`],
-    advice: `If that is its backend, name that namespace in place of ${namespace}. ` +
-      "If not, bring its backend back.",
+  const { items } = await survey.selectWhole(Service, { "metadata.name": name });
+  const homes = [...items.values()].map(({ metadata }) => metadata.namespace);
+  if (!homes.length) return undefined;
+  return {
+    evidence: [`There is a Service ${name} in ${homes[0]}`],
+    advice: `Only if the same install made that, name its namespace in place of ${namespace}. ` +
+      "If not, bring the backend back, or finish uninstalling it.",
   };
 }
 
@@ -90,7 +89,7 @@ export async function mend(
     if (isPartial || await mayHavePod(survey, object)) return { advice: "Bring its backend back." };
   }
   const workload = selected ?? namedLike(name, all);
-  if (!workload) return await misplaced(survey, service) ?? wayRound;
+  if (!workload) return (!object && await misplaced(survey, service)) || wayRound;
   // No pod can start again in a namespace that is being deleted.
   if (dead && (await survey.get(Namespace, namespace)).object?.metadata.deletionTimestamp) {
     return wayRound;

@@ -4,6 +4,7 @@ import { duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import { evidenceOf, type Report } from "./evidence.ts";
 import { type Inquiry, type Remedy, tooEarly, type Turn } from "./inquiry.ts";
+import { UNTOLD } from "./refusals.ts";
 
 const MANAGER = "kube-controller-manager";
 /** Its leader renews the Lease every two seconds. */
@@ -61,7 +62,8 @@ export async function controlPlaneTurn(
   if (!trouble.length) {
     const advice = `So long a wait most likely means that the above refuses the write of ${who}. ` +
       `The log of ${MANAGER} would show that.`;
-    const isSuspect = suspects.length > 0 && !tooEarly(inquiry, entry);
+    const isSuspect = suspects.some((line) => !line.startsWith(UNTOLD)) &&
+      !tooEarly(inquiry, entry);
     return { busy: false, remedy: isSuspect ? { ...remedy, advice } : remedy };
   }
   const advice = `${who} reports the above. Put that right, and it will finish.`;

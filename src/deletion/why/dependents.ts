@@ -61,7 +61,9 @@ async function lostOwners(survey: Survey, entry: Entry): Promise<Blocker | undef
     message: `It is never collected, since ${reasons.join("; and ")}`,
     object: refOf(entry),
     cause: `owner:${reasons[0]}`,
-    advice: "Delete it yourself, or take that reference out of its metadata.ownerReferences:",
+    advice:
+      "If that owner still exists, correct the reference, or bring its API back. If not, take " +
+      "the reference out, and the garbage collector deletes this object:",
     command: kubectl("patch", entry, "--type=json", "-p", JSON.stringify(patch)),
   };
 }
@@ -103,8 +105,8 @@ async function makerOf({ survey }: Inquiry, owner: Entry, made: Entry): Promise<
       `goes on making dependents for ${labelOf(owner)}`,
     object: refOf(made),
     cause: `recreated:${maker ?? owner.uid}`,
-    advice: "That controller ignores the delete. Stop it until the owner has gone. Or delete the " +
-      "owner again in the background, which still removes all its dependents:",
+    advice: "That controller ignores the delete. Delete the owner again in the background, " +
+      "which still removes all its dependents:",
     command: kubectl("delete", owner, "--cascade=background", "--wait=false"),
   };
 }

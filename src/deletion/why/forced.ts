@@ -17,7 +17,8 @@ export async function missingNamespace(survey: Survey, { namespace }: Entry): Pr
     type: "namespace",
     message: `Its namespace ${namespace} is gone, so the server refuses every update in it`,
     cause: `namespace:${namespace}`,
-    advice: "That namespace was finalized by force. Make it again:",
+    advice:
+      "That namespace was finalized by force. Make it again, which starts any workload left in it:",
     command: creation(namespace),
   }];
 }
@@ -37,8 +38,11 @@ export async function leftBehind(survey: Survey, name: string): Promise<Blocker[
     type: "namespace",
     message: "It was finalized by force, and left objects behind that cannot be changed",
     cause: `namespace:${name}`,
-    first: { advice: "Make the namespace again, which brings them back:", command: creation(name) },
-    advice: "To be rid of them, delete it properly, and ask again if that sticks:",
+    first: {
+      advice: "Make the namespace again, which brings them back, but not its labels:",
+      command: creation(name),
+    },
+    advice: "Only to be rid of them all, and of any claim's data, delete it properly:",
     command: ["kubectl", "delete", `namespaces/${name}`, "--wait=false"],
     blockers: [...left, ...unchecked(gaps)],
   }];

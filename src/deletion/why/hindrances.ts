@@ -7,7 +7,7 @@ import { restraintIn, restraintInSpec } from "../settings.ts";
 import type { Survey } from "../survey.ts";
 import { withStatus } from "./evidence.ts";
 import { accountOf, allowsWrite, grantsIn } from "./grants.ts";
-import { type Inquiry, isInEmptiedNamespace, type Remedy, SAFEGUARD } from "./inquiry.ts";
+import { type Inquiry, isInEmptiedNamespace, type Remedy, RESUMES, SAFEGUARD } from "./inquiry.ts";
 import { ownersOf } from "./needs/needs.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -62,6 +62,23 @@ export function outOfSight({ namespace }: Entry, { object }: Workload): Remedy |
   };
 }
 
+/** Whether a workload may write an object's kind at home only, and no setting says more. */
+export async function isAnotherTenants(
+  survey: Survey,
+  workload: Workload,
+  entry: Entry,
+): Promise<boolean> {
+  const { namespace, resource } = entry;
+  if (!namespace || !isCustom(resource) || outOfSight(entry, workload)) return false;
+  const grants = await grantsIn(survey);
+  const mayWrite = (where?: string): boolean | undefined =>
+    grants.within(workload, where)?.some((rule) => allowsWrite(rule, resource));
+  if (mayWrite(namespace) !== false || !mayWrite(workload.entry.namespace)) return false;
+  // One that was told to serve the namespace has only lost its rights there.
+  return !JSON.stringify(workload.object.spec?.template?.spec?.containers ?? [])
+    .split(/[^\w-]+/).includes(namespace);
+}
+
 /** Why a workload cannot change an object. The server has the last word, where it is asked. */
 async function lockOn(survey: Survey, workload: Workload, entry: Entry): Promise<string | false> {
   const account = accountOf(workload);
@@ -98,6 +115,6 @@ export async function unauthorized(
         : [],
     ],
     advice: "It needs the account and the RBAC that it was installed with, and no more. If it is " +
-      "another tenant's, grant it nothing: the object's own controller has gone.",
+      "another tenant's, grant it nothing: the object's own controller has gone. " + RESUMES,
   };
 }

@@ -72,6 +72,10 @@ export const SAFEGUARD: string =
   "That is a safeguard: once it is lifted, the deletion goes on, and cannot be undone. Leave it " +
   "so for as long as anyone may need what it protects.";
 
+/** What is said before a controller is brought back, which may be to a delete that nobody wants. */
+export const RESUMES: string =
+  "Once its controller can act, it deletes what the object manages, so first save any data that you need.";
+
 /** What is said in place of a removal, while the delete is too young for one. */
 export function tooEarly({ now }: Pick<Inquiry, "now">, entry: Entry): string | undefined {
   if (now - deletedAt(entry) >= PATIENCE) return undefined;

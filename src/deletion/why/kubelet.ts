@@ -27,7 +27,7 @@ function containerLines(pod: Pod | undefined): string[] {
 /** The remedy for a pod whose containers take their time, as a long grace period lets them. */
 function lingering(inquiry: Inquiry, entry: Entry, pod: Pod): Remedy {
   const doing = containerLines(pod).some((line) => line.endsWith(HOOKED))
-    ? "It most likely waits in its preStop hook"
+    ? "It waits in its preStop hook or, if that has ended, is finishing its work"
     : "It is finishing its work or ignores the signal";
   const age = duration(inquiry.now - deletedAt(entry));
   return {

@@ -16,7 +16,7 @@ const BAD_LEVEL =
   /^[WEF]\d{4} |\b[WE] \||\b(WARN(ING)?|ERRO?R?|FATAL)\b|(level|severity)\W{1,4}(warn|err|fatal)/;
 /** How Go, Python and Java tell of a crash, and a failure in a line that has no level. */
 const CRASH =
-  /^(?:[\d/-]+ [\d:.,]+ )?((?:(?:panic|fatal error|[\w.]*(?:Error|Exception)):|[Ff]ailed to|[Uu]nable to|[Ee]rror:?|[Cc]annot|[Cc]ould not) .+)/;
+  /^(?:[\d/-]+ [\d:.,]+ )?((?:(?:panic|fatal error|[\w.]*(?:Error|Exception)):|[Ff]ailed to|[Uu]nable to|[Ee]rror:|[Cc]annot|[Cc]ould not) .+)/;
 /** A field that gives the object of a line. */
 const SUBJECT = /\b(?:name|key|request|object)(?:"?=|": ?)/i;
 const IDENTITY = /\b(?:controller)?(kind|namespace|name)(?:"?=|": ?)"?([\w.-]+)/gi;
@@ -81,7 +81,7 @@ function unescaped(text: string | undefined): string | undefined {
 /** What a line says is wrong. Without `isError`, it tells only of a wait. */
 export function remarkIn(line: string): { quote: string; isError: boolean } | undefined {
   if (ROUTINE.test(line)) return undefined;
-  const error = CRASH.exec(line)?.[1] ?? unescaped(ERROR.exec(line)?.[1]);
+  const error = unescaped(ERROR.exec(line)?.[1]) ?? CRASH.exec(line)?.[1];
   const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
   const said = error ?? (MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "");
   const quote = masked(said);

@@ -9,7 +9,7 @@ const QUOTE = /\\?["']/.source;
 
 /** What comes right before a credential. */
 const LEADS = [
-  `(?:${PASSWORD}|${KEY})=`,
+  `(?:${PASSWORD}|${KEY}|_secret) ?= ?`,
   `(?:${PASSWORD}|${KEY})${QUOTE}[:,] ?`,
   `(?:${PASSWORD}): ?|--password |password (?=')`,
   // In "no token: connection refused", prose follows.
@@ -22,8 +22,8 @@ const LEADS = [
 /** The first group is what stays. */
 const CREDENTIALS = [
   /(:\/\/)[^\s"]+(?=@)/g,
-  /()[^\s"]+(?=@tcp\()/g,
-  new RegExp(`(${LEADS.join("|")})(?:\\\\?"[^"]*"|'[^']*'|[^\\s&]+)`, "gi"),
+  /(^|[\s"])[^\s"]+(?=@tcp\()/g,
+  new RegExp(`(${LEADS.join("|")})(?:\\\\?"[^"]*"|'[^']*'|(?!\\{|map\\[)[^\\s&]+)`, "gi"),
   // Names of objects and clouds' ids are of one case, and tokens of both.
   /()\b(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)\w{24,}/g,
 ];

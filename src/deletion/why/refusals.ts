@@ -34,6 +34,8 @@ const MAY_REFUSE = "may refuse";
 const DRY_RUN = "A dry run as this user got";
 const PERHAPS_USER = "A webhook that tests who writes may answer the controller otherwise";
 const MOST_SUSPECTS = 5;
+/** How the line starts that names no suspect. */
+export const UNTOLD = "A dry run could not tell whether it is refused";
 
 /** The blocker for a refusal that none of the checks in sight has made itself. */
 function refusalByServer(entry: Entry, write: string, verdict: Verdict, checks: Check[]): Blocker {
@@ -75,7 +77,7 @@ function suspectLines(suspects: string[], verdict: Verdict | undefined): string[
   const lines = suspects.slice(0, MOST_SUSPECTS).map((suspect) => `Suspect: ${suspect}`);
   const more = suspects.length - MOST_SUSPECTS;
   if (more > 0) lines.push(`Suspect: ${more} more`);
-  if (verdict) return [...lines, `A dry run could not tell whether it is refused: ${verdict.text}`];
+  if (verdict) return [...lines, `${UNTOLD}: ${verdict.text}`];
   return lines.length ? [...lines, "--probe would tell whether the write is refused"] : [];
 }
 

@@ -6,6 +6,7 @@ import type { KnownFinalizer } from "../finalizers.ts";
 import type { Survey } from "../survey.ts";
 import { withStatus } from "./evidence.ts";
 import { allowsWrite, grantsIn } from "./grants.ts";
+import { isAnotherTenants } from "./hindrances.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
 import type { Logger } from "./logged.ts";
 import { areRelated, projectOf, wordsOf } from "./needs/naming.ts";
@@ -16,7 +17,7 @@ export interface Runner extends Health {
   /** Unset where only its Lease was found. */
   workload?: Workload;
   logger?: Logger;
-  /** Set where it looks more like another program of the same project. */
+  /** Set where it looks more like another program of the same project, or another tenant's. */
   isSibling?: boolean;
 }
 
@@ -159,25 +160,6 @@ async function cluesTo(
   };
 }
 
-/** Whether a workload serves its own namespace's objects of a kind, and has no rights to this one. */
-async function isAnotherTenants(
-  survey: Survey,
-  workload: Workload,
-  entry: Entry,
-): Promise<boolean> {
-  const { namespace, resource } = entry;
-  const home = workload.entry.namespace;
-  if (!namespace || home === namespace || !isCustom(resource)) return false;
-  const grants = await grantsIn(survey);
-  const mayWrite = (where?: string): boolean | undefined =>
-    grants.within(workload, where)?.some((rule) => allowsWrite(rule, resource));
-  // One that was told to serve the namespace has only lost its rights there.
-  const settings = JSON.stringify(workload.object.spec?.template?.spec?.containers ?? []);
-  return mayWrite(namespace) === false && !!mayWrite(home) &&
-    !settings.split(/[^\w-]+/).includes(namespace) &&
-    (await survey.list(resource, home)).items.size > 0;
-}
-
 /** What runs the controller that these field managers stand for. Of several, it is one that runs. */
 export async function runnerFor(
   inquiry: Inquiry,
@@ -190,30 +172,39 @@ export async function runnerFor(
   const { resource, names, domains, driver } = clues;
   if (!names.length && !domains.length) return undefined;
   const key = `${fullName(resource)} ${names} ${domains} ${driver}`;
-  const [all, likeness] = await survey.once(`runners ${key}`, () => candidates(survey, clues));
-  const found = await survey.once(`runners ${key} in ${entry.namespace}`, async () => {
-    const ours: Workload[] = [];
-    for (const one of likeliest(all, clues)) {
-      if (!await isAnotherTenants(survey, one, entry)) ours.push(one);
-    }
-    return ours;
+  const [found, likeness] = await survey.once(`runners ${key}`, async () => {
+    const [all, likeness] = await candidates(survey, clues);
+    return [likeliest(all, clues), likeness] as const;
   });
   // Some operators are installed once in each namespace.
   const near = found.filter((one) => one.entry.namespace === entry.namespace);
   let down: Runner | undefined;
+  let foreign: Runner | undefined;
   for (const workload of near.length ? near : found) {
     const health = await healthOf(survey, workload, deletedAt(entry));
-    const isSibling = names.length > 0 && names.every((name) => isSiblingOf(workload, name));
-    const role = isSibling ? "is of the same project" : likeness;
+    const isForeign = await isAnotherTenants(survey, workload, entry);
+    const isSibling = isForeign ||
+      (names.length > 0 && names.every((name) => isSiblingOf(workload, name)));
+    const role = isForeign
+      ? `has rights in its own namespace but none in ${entry.namespace}, as another tenant's would`
+      : isSibling
+      ? "is of the same project"
+      : likeness;
     const state = `${labelOf(workload.entry)}, which ${role}, ${health.state}`;
     const logger = { name: workload.entry.name, pods: await podsOf(survey, workload.object) };
     const runner = { ...health, state, workload, logger };
+    if (isForeign) {
+      foreign ??= { ...runner, isSibling, remedy: {} };
+      continue;
+    }
     if (health.running) return { ...runner, isSibling };
     // A project often ships a part that is switched off, which must not be started on a guess.
     const isSpare = isSibling && workload.object.spec?.replicas === 0;
     down ??= isSpare ? { ...runner, isSibling, remedy: {} } : runner;
   }
   if (down && down.workload!.object.spec?.replicas !== 0) return down;
+  // The Lease would be that tenant's.
+  if (!down && foreign) return foreign;
   // One that was stopped may have a successor elsewhere, beside which it must not be started.
   const holder = await survey.once(`lease ${key}`, () => leaseHolder(inquiry, clues));
   if (!down || !holder || names.length) return holder ?? down;
