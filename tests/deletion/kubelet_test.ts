@@ -113,7 +113,7 @@ Deno.test("a network plugin that is ready is quoted on the pod, unless that has 
   const job = { ...agent("/etc/cni/net.d", { phase: "Succeeded" }) };
   job.metadata = { name: "audit", namespace: "default", uid: "audit" };
   const [{ evidence }] = await explain([stopped, node(), job, plugin]);
-  assertEquals(evidence.at(-1), "The log of agent (60s ago): ipam down");
+  assertEquals(evidence.at(-1), "The log of agent (60s ago): No teardown: ipam down");
   const onHost = { ...stopped, spec: { ...stopped.spec, hostNetwork: true } };
   assertEquals((await explain([onHost, node(), plugin]))[0].evidence.length, 1);
 });

@@ -37,6 +37,14 @@ Deno.test("the error of a line that names the object is quoted, in each common f
       ],
       [`2026/01/02 03:04:05 failed to drop default/stuck`, "failed to drop default/stuck"],
       [`Failed to sync default/stuck err="timeout" creds="me:hunter2"`, "timeout"],
+      [
+        `ERROR\tno Service\t{"key": "default/stuck", "error": "API error"}`,
+        "no Service: API error",
+      ],
+      [
+        `E0102 03:04:05.0 1 a.go:1] "No detach" pin="1" err="busy" key="default/stuck"`,
+        "No detach: busy",
+      ],
       [`level=error msg="cannot detach" key=default/stuck`, "cannot detach"],
       [`level=info msg="waiting for the disk" key=default/stuck`, "waiting for the disk"],
       [`E0102 03:04:05.0 1 a.go:1] default/stuck failed: {pin: 1}`, "default/stuck failed: ..."],
@@ -195,7 +203,7 @@ Deno.test("a refusal that protects data is called a safeguard, and is not to be 
   ) {
     const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
     assertStringIncludes(advice, "That is a safeguard");
-    assert(!/put .*right/i.test(advice), advice);
+    assert(!/mend it/i.test(advice), advice);
   }
 });
 
@@ -210,7 +218,7 @@ Deno.test("an ordinary fault is no safeguard, whatever its words", async () => {
     ]
   ) {
     const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
-    assertStringIncludes(advice, "Once that is put right", error);
+    assertStringIncludes(advice, "If that is a fault, mend it", error);
   }
 });
 

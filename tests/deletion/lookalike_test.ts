@@ -5,7 +5,17 @@ import * as kinds from "../../src/kinds/mod.ts";
 import { HOLD } from "../support/context.ts";
 import { roots } from "../support/deletion.ts";
 import { account, granted, heldBy, operator, workload } from "./operators.ts";
-import { ago, explain, holding, Login, make, stuck, Widget } from "./still_cluster.ts";
+import {
+  ago,
+  explain,
+  holding,
+  Login,
+  make,
+  Snapshot,
+  SnapshotClass,
+  stuck,
+  Widget,
+} from "./still_cluster.ts";
 
 Deno.test("a finalizer is said to be outdated where newer objects have another", async () => {
   const object = stuck(Widget, { creationTimestamp: ago(999) });
@@ -156,5 +166,43 @@ Deno.test("a pod that two budgets select is not freed by more pods, and the advi
   for (const [names, words] of [[["a"], "more healthy pods"], [["a", "b"], "keep one budget"]]) {
     const [{ advice }] = roots(await explain([stuck(kinds.Node), pod, ...names.map(budget)]));
     assertStringIncludes(advice, words);
+  }
+});
+
+Deno.test("a snapshot's or a claim's sidecar is that of its own driver", async () => {
+  const drivers = ["nfs", "ebs"].map((name) =>
+    workload(`${name}-controller`, { name: "csi-provisioner" })
+  );
+  const of = (name) => ({
+    finalizers: [`provisioner.storage.kubernetes.io/${name}-protection`],
+    managedFields: [],
+  });
+  const annotations = { "volume.kubernetes.io/storage-provisioner": "ebs.csi.test" };
+  for (
+    const object of [
+      stuck(Snapshot, of("volumesnapshot-as-source"), {
+        spec: { volumeSnapshotClassName: "fast" },
+      }),
+      stuck(kinds.PersistentVolumeClaim, { ...of("cloning"), annotations }),
+    ]
+  ) {
+    const fast = make(SnapshotClass, "fast", {}, { driver: "ebs.csi.test" });
+    const [{ evidence }] = await explain([object, fast, ...drivers]);
+    assertStringIncludes(evidence[0], "has nothing left to wait for");
+    assertStringIncludes(evidence[1], "ebs-controller");
+  }
+});
+
+Deno.test("a namespace's word that pods remain gives way to the pods", async () => {
+  const remains = "unexpected items still remain in namespace: stuck for gvr: /v1, Resource=pods";
+  for (const [errors, first] of [[[remains], "content"], [[remains, "denied"], "controller"]]) {
+    const message = `Failed to delete all resource types, ${errors.length} remaining: ${errors}`;
+    const conditions = [{ type: "NamespaceDeletionContentFailure", status: "True", message }];
+    const namespace = stuck(kinds.Namespace, { finalizers: [] }, {
+      spec: { finalizers: ["kubernetes"] },
+      status: { conditions },
+    });
+    const [{ blockers }] = await explain([namespace, stuck(kinds.Pod, { namespace: "stuck" })]);
+    assertEquals(blockers[0].type, first);
   }
 });

@@ -16,7 +16,25 @@ export const Widget = {
   namespaced: true,
 };
 export const Login = { ...Widget, kind: "CloudLogin", plural: "cloudlogins" };
-const KINDS = [Widget, Login, ...Object.values(kinds).filter(({ plural }) => plural)];
+export const SnapshotClass = {
+  apiVersion: "snapshot.storage.k8s.io/v1",
+  kind: "VolumeSnapshotClass",
+  plural: "volumesnapshotclasses",
+  namespaced: false,
+};
+export const Snapshot = {
+  ...SnapshotClass,
+  kind: "VolumeSnapshot",
+  plural: "volumesnapshots",
+  namespaced: true,
+};
+const KINDS = [
+  Widget,
+  Login,
+  Snapshot,
+  SnapshotClass,
+  ...Object.values(kinds).filter(({ plural }) => plural),
+];
 
 export const make = ({ apiVersion, kind, namespaced }, name, metadata = {}, rest = {}) => ({
   apiVersion,

@@ -24,6 +24,11 @@ export const UNSEEN =
 const EMPTIED = "Its namespace is being deleted: any Secret or role that the cleanup needs there " +
   "has gone, and nothing new can be made.";
 
+/** What stops a cleanup may be meant, as a database's clients or a replica's role are. */
+const OBSTACLE = "If that is a fault, mend it, but change nothing that is in use, or is so on " +
+  "purpose, just to end this delete. Once past it, the controller deletes what the object " +
+  "manages, so first save any data that you need.";
+
 const words = (...sentences: (string | false | undefined)[]): string =>
   sentences.filter(Boolean).join(" ");
 
@@ -115,7 +120,7 @@ export async function addOnTurn(
     return { ...busy(seen, remedy), isExplained: true, isDown: true };
   }
 
-  const warning = `Do not remove the finalizer: that ${leakOf(finalizer)}.`;
+  const warning = `No removal is offered, since that ${leakOf(finalizer)}.`;
   const isFound = !!runner && !runner.isSibling;
   const hasAnswered = hasActed && heard >= deletedAt(entry);
   // One that answered at first may have lost its rights since.
@@ -126,7 +131,6 @@ export async function addOnTurn(
   if (hindrance) {
     const evidence = [...hindrance.evidence!, ...runner || hasActed ? [] : [UNSEEN]];
     const advice = words(
-      isExplained && !seen.isSafeguard && "Put right what it reports.",
       hindrance.advice,
       warning,
     );
@@ -140,8 +144,7 @@ export async function addOnTurn(
     : "Its controller is at work, but has not finished. If that is too long, read its log.";
   const advice = !isExplained ? progress : words(
     "Its controller is at work, and reports the above.",
-    seen.isSafeguard ? SAFEGUARD : "Once that is put right, it deletes what the object manages, " +
-      "so first save any data that you need.",
+    seen.isSafeguard ? SAFEGUARD : OBSTACLE,
     await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
   );
   return busy(seen, { cause: `at-work:${finalizer.name}`, advice: words(advice, warning) });

@@ -60,9 +60,9 @@ function earned(
   turn: Turn,
   { barred, sure, suspects }: Refusals,
   claims: Claims | undefined,
-  more: string[],
+  evidence: string[],
 ): Turn {
-  const lines = [...turn.remedy.evidence ?? [], ...more, ...claims?.evidence ?? [], ...suspects];
+  const lines = [...evidence, ...claims?.evidence ?? [], ...suspects];
   const remedy = { ...turn.remedy, ...evidenceOf(lines) };
   // Until its write gets through, nobody can tell whether the controller would do its part.
   const against = claims?.objection ??
@@ -111,11 +111,14 @@ async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Pro
     ? undefined
     : await claimsOn(inquiry, entry, { name, known: !!about, isExplained }, reports);
   const isUnexplained = claims && !claims.blockers.length && !judged.isDown;
-  const more = !isUnexplained ? [] : [
-    ...search?.done ? [`${search.done}, so the finalizer has nothing left to wait for`] : [],
-    ...judged.lastResort ? [] : await missingReferents(inquiry, entry),
+  const lines = [
+    ...isUnexplained && search?.done
+      ? [`${search.done}, so the finalizer has nothing left to wait for`]
+      : [],
+    ...judged.remedy.evidence ?? [],
+    ...!isUnexplained || judged.lastResort ? [] : await missingReferents(inquiry, entry),
   ];
-  const turn = earned(inquiry, entry, judged, refusals, claims, more);
+  const turn = earned(inquiry, entry, judged, refusals, claims, lines);
   if (claims?.blockers.length) {
     const { first } = turn.remedy;
     const unseen = judged.lastResort ? [UNSEEN] : [];

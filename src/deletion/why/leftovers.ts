@@ -83,6 +83,10 @@ export async function leftInNamespace(inquiry: Inquiry, namespace: Entry): Promi
   const hidden = await unreadable(survey, [...groupGaps, ...gaps], true);
   const conditions = (await trueConditions(inquiry, namespace)).filter((condition) => {
     if (condition.type === "NamespaceDeletionDiscoveryFailure") return !services.length;
+    // That pods remain says no more than the pods themselves do.
+    if (items.size && / 1 remaining: unexpected items still remain/.test(condition.message)) {
+      return false;
+    }
     // The controller's counts say something of what this user may not list.
     return isFailure(condition) || hidden.some(({ type }) => type === "unchecked");
   });

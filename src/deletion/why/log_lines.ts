@@ -26,6 +26,9 @@ const KEY = /^[a-z][a-z\d-]+\/(?!v\d|http)[a-z][a-z\d-]+$/;
 const COLOUR = /\x1b\[[\d;]*m/g;
 /** How a controller says that it does not go on, where it sees no error in that. */
 const HOLDS_BACK = /\b(skip|ignor|wait|requeu|postpon|paus|still\b|not\b|missing|remaining)/i;
+/** The fields of a line of text, which follow its message. */
+const FIELDS = /(\{|"?[\w.]{1,64}"?=).*/s;
+const STOCK = /^(failed|.*reconciler error|unhandled error)$/i;
 /** Every controller loses a race now and then, and tries again. */
 const ROUTINE = /the object has been modified/;
 
@@ -81,9 +84,13 @@ function unescaped(text: string | undefined): string | undefined {
 /** What a line says is wrong. Without `isError`, it tells only of a wait. */
 export function remarkIn(line: string): { quote: string; isError: boolean } | undefined {
   if (ROUTINE.test(line)) return undefined;
-  const error = unescaped(ERROR.exec(line)?.[1]) ?? CRASH.exec(line)?.[1];
+  const given = unescaped(ERROR.exec(line)?.[1]);
+  const error = given ?? CRASH.exec(line)?.[1];
   const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
-  const said = error ?? (MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "");
+  const text = MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "";
+  // The message says what was being done, unless it is the one that every controller has.
+  const doing = given && text.replace(FIELDS, "").replaceAll('"', "").trim();
+  const said = doing && !STOCK.test(doing) ? `${doing}: ${given}` : error ?? text;
   const quote = masked(said);
   const isError = !!error || BAD_LEVEL.test(line);
   const tells = isError || SOUNDS_BAD.test(quote) || HOLDS_BACK.test(quote);

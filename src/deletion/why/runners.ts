@@ -4,7 +4,7 @@ import { groupOf } from "../../wire/resource.ts";
 import { duration, type Entry, fullName, isCustom, label, labelOf } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import type { Survey } from "../survey.ts";
-import { withStatus } from "./evidence.ts";
+import { driverOf } from "./drivers.ts";
 import { allowsWrite, grantsIn } from "./grants.ts";
 import { isAnotherTenants } from "./hindrances.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
@@ -129,14 +129,6 @@ async function leaseHolder({ survey, now }: Inquiry, clues: Clues): Promise<Runn
   }
 }
 
-/** The telling words in the name of a storage object's CSI driver, such as `ebs` and `aws`. */
-async function driverOf(inquiry: Inquiry, entry: Entry): Promise<string[]> {
-  type Storage = { csi?: { driver?: string }; attacher?: string; driver?: string };
-  const spec = (await withStatus(inquiry, entry))?.spec as Storage | undefined;
-  return `${spec?.csi?.driver ?? spec?.attacher ?? spec?.driver ?? ""}`.split(/[.-]/)
-    .filter((word) => !NAMELESS.test(word) && !["csi", "storage", "driver"].includes(word));
-}
-
 async function cluesTo(
   inquiry: Inquiry,
   entry: Entry,
@@ -156,7 +148,9 @@ async function cluesTo(
     names: [...about?.program ? [about.program] : [], ...named],
     domains: isNative ? [...own, group] : own,
     isNative,
-    driver: about?.program?.startsWith("csi-") ? await driverOf(inquiry, entry) : [],
+    driver: about?.program?.startsWith("csi-")
+      ? (await driverOf(inquiry, entry)).filter((word) => !NAMELESS.test(word))
+      : [],
   };
 }
 

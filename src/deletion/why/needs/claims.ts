@@ -54,7 +54,8 @@ function blockerOf(
   const advice = isOwner
     ? "The finalizer keeps the object for this owner, which may not survive its loss. " +
       "Leave it in place for as long as you need the owner."
-    : "The finalizer keeps the object until this has gone, or no longer needs it.";
+    : "The finalizer most likely waits until this no longer needs the object. Leave both " +
+      "for as long as this is in use.";
   const remedy = { cause: `in-use:${entry.uid}`, advice };
   const message = `${labelOf(entry)} ${relation}${
     entry.deletionTimestamp ? ", and is being deleted" : ""
