@@ -36,7 +36,10 @@ Deno.test("the error of a line that names the object is quoted, in each common f
         "no disk",
       ],
       [`2026/01/02 03:04:05 failed to drop default/stuck`, "failed to drop default/stuck"],
-      [`Failed to sync default/stuck err="timeout" creds="me:hunter2"`, "timeout"],
+      [
+        `Failed to sync default/stuck err="timeout" creds="me:hunter2"`,
+        "Failed to sync default/stuck: timeout",
+      ],
       [
         `ERROR\tno Service\t{"key": "default/stuck", "error": "API error"}`,
         "no Service: API error",
@@ -45,6 +48,10 @@ Deno.test("the error of a line that names the object is quoted, in each common f
         `E0102 03:04:05.0 1 a.go:1] "No detach" pin="1" err="busy" key="default/stuck"`,
         "No detach: busy",
       ],
+      [`{"level":"ERROR","key":"default/stuck","creds":"me:hunter2","error":"timeout"}`, "timeout"],
+      [`msg="no map[a:b]" error="BucketNotEmpty" key=default/stuck`, "no ...: BucketNotEmpty"],
+      [`msg="bad \\"token\\": \\"abc\\"" error="no" key=default/stuck`, "bad token: ***: no"],
+      [`Error deleting default/stuck: busy`, "Error deleting default/stuck: busy"],
       [`level=error msg="cannot detach" key=default/stuck`, "cannot detach"],
       [`level=info msg="waiting for the disk" key=default/stuck`, "waiting for the disk"],
       [`E0102 03:04:05.0 1 a.go:1] default/stuck failed: {pin: 1}`, "default/stuck failed: ..."],
@@ -213,6 +220,7 @@ Deno.test("an ordinary fault is no safeguard, whatever its words", async () => {
       "bind: address already in use",
       "not authorized to perform logs:DeleteRetentionPolicy",
       "region must be non-empty",
+      "failed to delete retention policy: connection refused",
       "timeout in user lookup",
       "cannot reach independent zone",
     ]

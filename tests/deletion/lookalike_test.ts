@@ -95,12 +95,16 @@ Deno.test("an operator with rights only at home is another tenant's, and still w
       subjects: [{ kind: "ServiceAccount", name: "db-operator" }],
     }),
   ];
-  for (const [args, isOurs] of [[[], false], [["--serve=default,shop"], true]]) {
+  for (
+    const [args, isOurs] of [[[], false], [["--watch-namespace=default"], false], [[
+      "--serve=default,shop",
+    ], true]]
+  ) {
     const [{ evidence, advice, command }] = await explain([
       ...rest,
       workload("db-operator", { args }),
     ]);
-    assertEquals(evidence[0].includes("as another tenant's would"), !isOurs);
+    assertEquals(evidence[0].includes("it is another tenant's"), !isOurs);
     assertEquals([advice.includes("RBAC"), command], [isOurs, undefined]);
   }
 });

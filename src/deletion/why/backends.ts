@@ -47,7 +47,9 @@ async function misplaced(
 ): Promise<Steps | undefined> {
   if (name.split("-").every((word) => COMMON.test(word))) return undefined;
   const { items } = await survey.selectWhole(Service, { "metadata.name": name });
-  const homes = [...items.values()].map(({ metadata }) => metadata.namespace);
+  const homes = [...items.values()].flatMap(({ metadata: one }) =>
+    one.namespace === namespace || one.deletionTimestamp ? [] : [one.namespace]
+  );
   if (!homes.length) return undefined;
   return {
     evidence: [`There is a Service ${name} in ${homes[0]}`],
@@ -89,7 +91,7 @@ export async function mend(
     if (isPartial || await mayHavePod(survey, object)) return { advice: "Bring its backend back." };
   }
   const workload = selected ?? namedLike(name, all);
-  if (!workload) return (!object && await misplaced(survey, service)) || wayRound;
+  if (!workload) return await misplaced(survey, service) ?? wayRound;
   // No pod can start again in a namespace that is being deleted.
   if (dead && (await survey.get(Namespace, namespace)).object?.metadata.deletionTimestamp) {
     return wayRound;

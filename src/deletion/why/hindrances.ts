@@ -62,23 +62,6 @@ export function outOfSight({ namespace }: Entry, { object }: Workload): Remedy |
   };
 }
 
-/** Whether a workload may write an object's kind at home only, and no setting says more. */
-export async function isAnotherTenants(
-  survey: Survey,
-  workload: Workload,
-  entry: Entry,
-): Promise<boolean> {
-  const { namespace, resource } = entry;
-  if (!namespace || !isCustom(resource) || outOfSight(entry, workload)) return false;
-  const grants = await grantsIn(survey);
-  const mayWrite = (where?: string): boolean | undefined =>
-    grants.within(workload, where)?.some((rule) => allowsWrite(rule, resource));
-  if (mayWrite(namespace) !== false || !mayWrite(workload.entry.namespace)) return false;
-  // One that was told to serve the namespace has only lost its rights there.
-  return !JSON.stringify(workload.object.spec?.template?.spec?.containers ?? [])
-    .split(/[^\w-]+/).includes(namespace);
-}
-
 /** Why a workload cannot change an object. The server has the last word, where it is asked. */
 async function lockOn(survey: Survey, workload: Workload, entry: Entry): Promise<string | false> {
   const account = accountOf(workload);

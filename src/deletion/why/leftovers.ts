@@ -81,21 +81,22 @@ export async function leftInNamespace(inquiry: Inquiry, namespace: Entry): Promi
   const services = await Promise.all(silent.map((one) => unavailable(inquiry, one)));
   const { items, gaps } = await namespaceContent(survey, namespace.name);
   const hidden = await unreadable(survey, [...groupGaps, ...gaps], true);
+  const entries = inOrder(items.values());
+  const hasPods = entries.some((entry) => isOf(entry, "pods"));
   const conditions = (await trueConditions(inquiry, namespace)).filter((condition) => {
     if (condition.type === "NamespaceDeletionDiscoveryFailure") return !services.length;
     // That pods remain says no more than the pods themselves do.
-    if (items.size && / 1 remaining: unexpected items still remain/.test(condition.message)) {
+    if (hasPods && / 1 remaining: unexpected items still remain/.test(condition.message)) {
       return false;
     }
     // The controller's counts say something of what this user may not list.
     return isFailure(condition) || hidden.some(({ type }) => type === "unchecked");
   });
   const reports = conditions.map((condition) => ({ text: wordsOf(condition) }));
-  const entries = inOrder(items.values());
 
   async function untouched(entry: Entry): Promise<Remedy> {
     const refusals = await refusalsOf(inquiry, entry, "DELETE", { reports });
-    if (isOf(entries[0], "pods") && !isOf(entry, "pods")) {
+    if (hasPods && !isOf(entry, "pods")) {
       const advice = "Newer servers delete the rest only once the pods are gone.";
       return unlessRefused(refusals, { advice });
     }

@@ -16,7 +16,7 @@ const BAD_LEVEL =
   /^[WEF]\d{4} |\b[WE] \||\b(WARN(ING)?|ERRO?R?|FATAL)\b|(level|severity)\W{1,4}(warn|err|fatal)/;
 /** How Go, Python and Java tell of a crash, and a failure in a line that has no level. */
 const CRASH =
-  /^(?:[\d/-]+ [\d:.,]+ )?((?:(?:panic|fatal error|[\w.]*(?:Error|Exception)):|[Ff]ailed to|[Uu]nable to|[Ee]rror:|[Cc]annot|[Cc]ould not) .+)/;
+  /^(?:[\d/-]+ [\d:.,]+ )?((?:(?:panic|fatal error|[\w.]*(?:Error|Exception)):|[Ff]ailed to|[Uu]nable to|[Ee]rror:?|[Cc]annot|[Cc]ould not) .+)/;
 /** A field that gives the object of a line. */
 const SUBJECT = /\b(?:name|key|request|object)(?:"?=|": ?)/i;
 const IDENTITY = /\b(?:controller)?(kind|namespace|name)(?:"?=|": ?)"?([\w.-]+)/gi;
@@ -27,7 +27,7 @@ const COLOUR = /\x1b\[[\d;]*m/g;
 /** How a controller says that it does not go on, where it sees no error in that. */
 const HOLDS_BACK = /\b(skip|ignor|wait|requeu|postpon|paus|still\b|not\b|missing|remaining)/i;
 /** The fields of a line of text, which follow its message. */
-const FIELDS = /(\{|"?[\w.]{1,64}"?=).*/s;
+const FIELDS = /(\{|"?[\w.-]{1,64}"?=).*/s;
 const STOCK = /^(failed|.*reconciler error|unhandled error)$/i;
 /** Every controller loses a race now and then, and tries again. */
 const ROUTINE = /the object has been modified/;
@@ -85,13 +85,15 @@ function unescaped(text: string | undefined): string | undefined {
 export function remarkIn(line: string): { quote: string; isError: boolean } | undefined {
   if (ROUTINE.test(line)) return undefined;
   const given = unescaped(ERROR.exec(line)?.[1]);
-  const error = given ?? CRASH.exec(line)?.[1];
+  const crash = CRASH.exec(line)?.[1];
+  const error = given ?? crash;
   const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
-  const text = MESSAGE.test(line) ? message.join(": ") : TEXT.exec(line)?.[1] ?? "";
+  const text = MESSAGE.test(line) || line.startsWith("{")
+    ? message.join(": ")
+    : TEXT.exec(line)?.[1] ?? crash ?? "";
   // The message says what was being done, unless it is the one that every controller has.
-  const doing = given && text.replace(FIELDS, "").replaceAll('"', "").trim();
-  const said = doing && !STOCK.test(doing) ? `${doing}: ${given}` : error ?? text;
-  const quote = masked(said);
+  const doing = given && masked(text.replace(FIELDS, "")).replaceAll('"', "").trim();
+  const quote = (doing && !STOCK.test(doing) ? `${doing}: ` : "") + masked(error ?? text);
   const isError = !!error || BAD_LEVEL.test(line);
   const tells = isError || SOUNDS_BAD.test(quote) || HOLDS_BACK.test(quote);
   return quote && tells ? { quote, isError } : undefined;

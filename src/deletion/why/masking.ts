@@ -9,7 +9,7 @@ const QUOTE = /\\?["']/.source;
 
 /** What comes right before a credential. */
 const LEADS = [
-  `(?:${PASSWORD}|${KEY}|_secret) ?= ?`,
+  `(?:${PASSWORD}|${KEY}|_secret)(?:=| = )`,
   `(?:${PASSWORD}|${KEY})${QUOTE}[:,] ?`,
   `(?:${PASSWORD}): ?|--password |password (?=')`,
   // In "no token: connection refused", prose follows.

@@ -6,10 +6,10 @@ import type { KnownFinalizer } from "../finalizers.ts";
 import type { Survey } from "../survey.ts";
 import { driverOf } from "./drivers.ts";
 import { allowsWrite, grantsIn } from "./grants.ts";
-import { isAnotherTenants } from "./hindrances.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
 import type { Logger } from "./logged.ts";
 import { areRelated, projectOf, wordsOf } from "./needs/naming.ts";
+import { byTenant, foreignState } from "./tenants.ts";
 import { type Health, healthOf, podsOf, type Workload, workloadsIn } from "./workloads.ts";
 
 /** What may run a finalizer's controller. Its `state` is a whole line of evidence. */
@@ -170,35 +170,27 @@ export async function runnerFor(
     const [all, likeness] = await candidates(survey, clues);
     return [likeliest(all, clues), likeness] as const;
   });
-  // Some operators are installed once in each namespace.
-  const near = found.filter((one) => one.entry.namespace === entry.namespace);
+  const { ours, foreign } = await survey.once(
+    `tenants ${key} ${entry.namespace}`,
+    () => byTenant(survey, found, entry),
+  );
+  if (foreign && !ours.length) {
+    return { running: false, isSibling: true, state: foreignState(foreign, entry), remedy: {} };
+  }
   let down: Runner | undefined;
-  let foreign: Runner | undefined;
-  for (const workload of near.length ? near : found) {
+  for (const workload of ours) {
     const health = await healthOf(survey, workload, deletedAt(entry));
-    const isForeign = await isAnotherTenants(survey, workload, entry);
-    const isSibling = isForeign ||
-      (names.length > 0 && names.every((name) => isSiblingOf(workload, name)));
-    const role = isForeign
-      ? `has rights in its own namespace but none in ${entry.namespace}, as another tenant's would`
-      : isSibling
-      ? "is of the same project"
-      : likeness;
+    const isSibling = names.length > 0 && names.every((name) => isSiblingOf(workload, name));
+    const role = isSibling ? "is of the same project" : likeness;
     const state = `${labelOf(workload.entry)}, which ${role}, ${health.state}`;
     const logger = { name: workload.entry.name, pods: await podsOf(survey, workload.object) };
     const runner = { ...health, state, workload, logger };
-    if (isForeign) {
-      foreign ??= { ...runner, isSibling, remedy: {} };
-      continue;
-    }
     if (health.running) return { ...runner, isSibling };
     // A project often ships a part that is switched off, which must not be started on a guess.
     const isSpare = isSibling && workload.object.spec?.replicas === 0;
     down ??= isSpare ? { ...runner, isSibling, remedy: {} } : runner;
   }
   if (down && down.workload!.object.spec?.replicas !== 0) return down;
-  // The Lease would be that tenant's.
-  if (!down && foreign) return foreign;
   // One that was stopped may have a successor elsewhere, beside which it must not be started.
   const holder = await survey.once(`lease ${key}`, () => leaseHolder(inquiry, clues));
   if (!down || !holder || names.length) return holder ?? down;

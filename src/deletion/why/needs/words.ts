@@ -9,7 +9,7 @@ const IN_USE =
   /(?<!address already )\bin[- ]?use(?!r)|\b(used|referenced|needed|required) by\b|\bstill (being )?(used|referenced|attached|bound|ha(s|ve)|contains?|exists?)\b|(?<!in)dependents?\b|\bdepends? on (it|this)\b|DeletionIsBlocked|\bdeletion (is )?blocked/i;
 
 const KEEPS =
-  /not.?empty|(?<!be )non.?empty|(delet|terminat)\w*.?protect|\bprotected\b|prevent.?(destroy|delet)|\bretention(?!-)|DependencyViolation/i;
+  /not.?empty|(?<!be )non.?empty|(delet|terminat)\w*.?protect|\bprotected\b|prevent.?(destroy|delet)|(under|subject to|due to) .{0,20}retention|retention.?(period|lock|has not|policy.?not.?met)|DependencyViolation/i;
 
 const COUNTS_USERS = /^(users|usedBy|inUse|inUseBy|referencedBy|dependents|consumers)$/;
 
