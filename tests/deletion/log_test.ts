@@ -210,7 +210,7 @@ Deno.test("a refusal that protects data is called a safeguard, and is not to be 
   ) {
     const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
     assertStringIncludes(advice, "That is a safeguard");
-    assert(!/mend it/i.test(advice), advice);
+    assert(!advice.includes("as long as that lasts"), advice);
   }
 });
 
@@ -226,7 +226,7 @@ Deno.test("an ordinary fault is no safeguard, whatever its words", async () => {
     ]
   ) {
     const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
-    assertStringIncludes(advice, "If that is a fault, mend it", error);
+    assertStringIncludes(advice, "But widen no permission", error);
   }
 });
 

@@ -210,3 +210,24 @@ Deno.test("a namespace's word that pods remain gives way to the pods", async () 
     assertEquals(blockers[0].type, first);
   }
 });
+
+Deno.test("a restore that waits for its first pod is told from one that is under way", async () => {
+  const finalizers = ["snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection"];
+  const spec = { storageClassName: "disk", dataSource: { kind: "VolumeSnapshot", name: "stuck" } };
+  for (
+    const [volumeBindingMode, annotations, waits] of [
+      ["WaitForFirstConsumer", {}, true],
+      ["WaitForFirstConsumer", { "volume.kubernetes.io/selected-node": "n" }, false],
+      ["Immediate", {}, false],
+    ]
+  ) {
+    const [{ evidence = [] }] = roots(
+      await explain([
+        stuck(Snapshot, { finalizers }),
+        make(kinds.PersistentVolumeClaim, "copy", { annotations }, { spec }),
+        make(kinds.StorageClass, "disk", {}, { provisioner: "disk.test", volumeBindingMode }),
+      ]),
+    );
+    assertEquals(evidence.join().includes("waits for a pod"), waits);
+  }
+});

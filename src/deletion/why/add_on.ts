@@ -7,6 +7,7 @@ import {
   deletedAt,
   type Inquiry,
   isInEmptiedNamespace,
+  OBSTACLE,
   PATIENCE,
   type Remedy,
   RESUMES,
@@ -23,11 +24,6 @@ export const UNSEEN =
 
 const EMPTIED = "Its namespace is being deleted: any Secret or role that the cleanup needs there " +
   "has gone, and nothing new can be made.";
-
-/** What stops a cleanup may be meant, as a database's clients or a replica's role are. */
-const OBSTACLE = "If that is a fault, mend it, but change nothing that is in use, or is so on " +
-  "purpose, just to end this delete. Once past it, the controller deletes what the object " +
-  "manages, so first save any data that you need.";
 
 const words = (...sentences: (string | false | undefined)[]): string =>
   sentences.filter(Boolean).join(" ");
@@ -80,7 +76,7 @@ async function silence(
     const advice = words(
       remarks,
       seen.hasLoggedIt
-        ? "What its controller logs above is the likeliest cause."
+        ? `What its controller logs above is the likeliest cause. ${OBSTACLE}`
         : evidence.length
         ? "Its controller may have renamed or dropped this finalizer in an upgrade, and then will " +
           "never remove it. Its log or its release notes should tell."
@@ -144,7 +140,7 @@ export async function addOnTurn(
     : "Its controller is at work, but has not finished. If that is too long, read its log.";
   const advice = !isExplained ? progress : words(
     "Its controller is at work, and reports the above.",
-    seen.isSafeguard ? SAFEGUARD : OBSTACLE,
+    seen.isSafeguard ? SAFEGUARD : `${OBSTACLE} ${RESUMES}`,
     await isInEmptiedNamespace(inquiry, entry) && EMPTIED,
   );
   return busy(seen, { cause: `at-work:${finalizer.name}`, advice: words(advice, warning) });

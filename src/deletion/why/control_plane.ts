@@ -3,7 +3,7 @@ import { Job, Lease } from "../../kinds/mod.ts";
 import { duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import { evidenceOf, type Report } from "./evidence.ts";
-import { type Inquiry, type Remedy, tooEarly, type Turn } from "./inquiry.ts";
+import { type Inquiry, OBSTACLE, type Remedy, tooEarly, type Turn } from "./inquiry.ts";
 import { UNTOLD } from "./refusals.ts";
 
 const MANAGER = "kube-controller-manager";
@@ -66,6 +66,6 @@ export async function controlPlaneTurn(
       !tooEarly(inquiry, entry);
     return { busy: false, remedy: isSuspect ? { ...remedy, advice } : remedy };
   }
-  const advice = `${who} reports the above. Put that right, and it will finish.`;
+  const advice = `${who} reports the above. ${OBSTACLE}`;
   return { busy: true, remedy: { cause: `at-work:${name}`, ...evidenceOf(trouble), advice } };
 }

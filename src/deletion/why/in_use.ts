@@ -4,7 +4,7 @@ import { kubectl, labelOf, refOf } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
 import type { Blocker } from "../types.ts";
 import { evidenceOf, reportsOf } from "./evidence.ts";
-import { entryFor, type Inquiry, type Remedy, waitFor } from "./inquiry.ts";
+import { entryFor, type Inquiry, OBSTACLE, type Remedy, waitFor } from "./inquiry.ts";
 import { refusalsOf } from "./refusals.ts";
 
 /** How one object uses another, and what to do about that. */
@@ -28,7 +28,7 @@ export async function usedBy(
   const entry = await entryFor(inquiry, kind, user);
   return await waitFor(inquiry, "in-use", entry, `${labelOf(entry)} ${relation}`, async () => {
     const reports = pending ? await reportsOf(inquiry, entry) : [];
-    const fault = reports.some(({ trouble }) => trouble) ? "Put right what it reports. " : "";
+    const fault = reports.some(({ trouble }) => trouble) ? `${OBSTACLE} ` : "";
     const owner = !ended && entry.owners.find(({ controller }) => controller);
     const belongs = owner ? [`It belongs to ${owner.kind} ${owner.name}`] : [];
     const known = {

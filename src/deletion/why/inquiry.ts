@@ -72,6 +72,11 @@ export const SAFEGUARD: string =
   "That is a safeguard: once it is lifted, the deletion goes on, and cannot be undone. Leave it " +
   "so for as long as anyone may need what it protects.";
 
+/** What is said of an error in another's words. Its cause may be meant, as a narrow role is. */
+export const OBSTACLE: string =
+  "The deletion waits for as long as that lasts. But widen no permission, and change nothing that " +
+  "is in use, just to end it.";
+
 /** What is said before a controller is brought back, which may be to a delete that nobody wants. */
 export const RESUMES: string =
   "Once its controller can act, it deletes what the object manages, so first save any data that you need.";

@@ -10,7 +10,7 @@ import type { ServiceRef } from "../webhooks.ts";
 import { mend } from "./backends.ts";
 import { API_SERVER, overdue } from "./control_plane.ts";
 import { CONVERSION_FAILED, unreadable } from "./conversion.ts";
-import { type Inquiry, leaves, type Remedy, waitFor } from "./inquiry.ts";
+import { type Inquiry, leaves, OBSTACLE, type Remedy, waitFor } from "./inquiry.ts";
 import { refusalsOf, unlessRefused } from "./refusals.ts";
 import { type Condition, conditionsOf } from "./status.ts";
 
@@ -40,7 +40,7 @@ function reported(entry: Entry, conditions: Condition[], found: Blocker[]): Bloc
       object: refOf(entry),
       ...isFailure(condition) && {
         cause: `reported:${condition.message}`,
-        advice: "Put that right. It tries again by itself, at longer and longer intervals.",
+        advice: `${OBSTACLE} It tries again by itself, at longer and longer intervals.`,
       },
     }));
 }

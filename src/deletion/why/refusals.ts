@@ -7,7 +7,7 @@ import { type Check, checksOf, MEET_DEMAND } from "./checks.ts";
 import { failedConversion, unconvertible } from "./conversion.ts";
 import { evidenceOf } from "./evidence.ts";
 import { missingNamespace } from "./forced.ts";
-import type { Inquiry, Remedy } from "./inquiry.ts";
+import { type Inquiry, OBSTACLE, type Remedy } from "./inquiry.ts";
 import { schemaSuspects } from "./schema.ts";
 
 interface Options extends Pick<NeededWrite, "subresource" | "without"> {
@@ -66,8 +66,8 @@ function refusalByServer(entry: Entry, write: string, verdict: Verdict, checks: 
     cause: `refused:${kind}:${text.replaceAll(entry.name, "")}`,
     evidence: mutators.length ? [...evidence, `${titles} may have changed it first`] : evidence,
     advice: isSchema
-      ? "Patch the object so that it is valid, or relax the schema. Its controller can then finish."
-      : "Put that right. Its controller tries again by itself.",
+      ? "Patch the object so that it is valid. Its controller can then finish."
+      : `${OBSTACLE} Its controller tries again by itself.`,
   };
 }
 

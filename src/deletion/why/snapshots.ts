@@ -1,5 +1,5 @@
 // What the finalizers of snapshots, restores and clones wait for.
-import { PersistentVolumeClaim } from "../../kinds/mod.ts";
+import { PersistentVolumeClaim, StorageClass } from "../../kinds/mod.ts";
 import type { KubeObject } from "../../wire/types.ts";
 import type { Entry } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
@@ -21,6 +21,16 @@ const SNAPSHOTS = "volumesnapshots.snapshot.storage.k8s.io";
 const CONTENTS = "volumesnapshotcontents.snapshot.storage.k8s.io";
 const GROUPS = "volumegroupsnapshots.groupsnapshot.storage.k8s.io";
 
+/** Whether a claim's volume is made only once the scheduler has chosen a node, and it has not. */
+async function awaitsPod(
+  { survey }: Inquiry,
+  { metadata, spec }: PersistentVolumeClaim,
+): Promise<boolean> {
+  const { object } = await survey.get(StorageClass, spec?.storageClassName ?? "");
+  return object?.volumeBindingMode === "WaitForFirstConsumer" &&
+    !metadata.annotations?.["volume.kubernetes.io/selected-node"];
+}
+
 /** The pending claims that are being restored from this snapshot, or cloned from this claim. */
 export async function pendingCopies(inquiry: Inquiry, source: Entry): Promise<Blocker[]> {
   const { items, gaps } = await inquiry.survey.listWhole(PersistentVolumeClaim, source.namespace);
@@ -35,7 +45,10 @@ export async function pendingCopies(inquiry: Inquiry, source: Entry): Promise<Bl
     const from = claim.spec?.dataSource;
     if (from?.kind !== kind || from.name !== source.name) continue;
     if ((claim.status?.phase ?? "Pending") !== "Pending") continue;
-    blockers.push(await usedBy(inquiry, PersistentVolumeClaim, claim, use));
+    const evidence = await awaitsPod(inquiry, claim)
+      ? ["That has not begun: its class waits for a pod to use the claim, and none has a node"]
+      : [];
+    blockers.push(await usedBy(inquiry, PersistentVolumeClaim, claim, { ...use, evidence }));
   }
   return [...blockers, ...unchecked(gaps)];
 }

@@ -3,7 +3,7 @@ import type { Job, Pod } from "../../../kinds/mod.ts";
 import { type Entry, isOf, labelOf, refOf } from "../../entry.ts";
 import type { Blocker } from "../../types.ts";
 import { evidenceOf, reportsOf } from "../evidence.ts";
-import { deletedAt, type Inquiry } from "../inquiry.ts";
+import { deletedAt, type Inquiry, OBSTACLE } from "../inquiry.ts";
 import { firstTrouble, logsOf, podsOf } from "../workloads.ts";
 
 const CLEANS = /clean|delet|destroy|finaliz|remov|teardown|uninstall|wipe/;
@@ -58,6 +58,6 @@ export async function unfinishedCleanup(
     cause: `cleanup:${worker.uid}`,
     ...evidenceOf(await reportsOf(inquiry, worker)),
     first: logsOf(worker),
-    advice: "Put right what keeps it from succeeding. Removing the finalizer would skip it.",
+    advice: `${OBSTACLE} Removing the finalizer would skip that cleanup.`,
   }];
 }
