@@ -27,7 +27,7 @@ const COLOUR = /\x1b\[[\d;]*m/g;
 /** How a controller says that it does not go on, where it sees no error in that. */
 const HOLDS_BACK = /\b(skip|ignor|wait|requeu|postpon|paus|still\b|not\b|missing|remaining)/i;
 /** The fields of a line of text, which follow its message. */
-const FIELDS = /(\{|"?[\w.-]{1,64}"?=).*/s;
+const FIELDS = /"?[\w.-]{1,64}"?=.*/s;
 const STOCK = /^(failed|.*reconciler error|unhandled error)$/i;
 /** Every controller loses a race now and then, and tries again. */
 const ROUTINE = /the object has been modified/;
@@ -85,14 +85,15 @@ function unescaped(text: string | undefined): string | undefined {
 export function remarkIn(line: string): { quote: string; isError: boolean } | undefined {
   if (ROUTINE.test(line)) return undefined;
   const given = unescaped(ERROR.exec(line)?.[1]);
-  const crash = CRASH.exec(line)?.[1];
+  const crash = CRASH.exec(line)?.[1].replace(/ [\w.-]+=".*/, "");
   const error = given ?? crash;
   const message = [MESSAGE, REASON].flatMap((form) => unescaped(form.exec(line)?.[1]) ?? []);
   const text = MESSAGE.test(line) || line.startsWith("{")
     ? message.join(": ")
     : TEXT.exec(line)?.[1] ?? crash ?? "";
   // The message says what was being done, unless it is the one that every controller has.
-  const doing = given && masked(text.replace(FIELDS, "")).replaceAll('"', "").trim();
+  const doing = given &&
+    masked(text.replace(/\s\{.*/s, "")).replace(FIELDS, "").replaceAll('"', "").trim();
   const quote = (doing && !STOCK.test(doing) ? `${doing}: ` : "") + masked(error ?? text);
   const isError = !!error || BAD_LEVEL.test(line);
   const tells = isError || SOUNDS_BAD.test(quote) || HOLDS_BACK.test(quote);

@@ -9,9 +9,9 @@ const QUOTE = /\\?["']/.source;
 
 /** What comes right before a credential. */
 const LEADS = [
-  `(?:${PASSWORD}|${KEY}|_secret)(?:=| = )`,
+  `(?:${PASSWORD}|${KEY}|_secret) ?= ?`,
   `(?:${PASSWORD}|${KEY})${QUOTE}[:,] ?`,
-  `(?:${PASSWORD}): ?|--password |password (?=')`,
+  `(?:${PASSWORD}): ?|--password |password (?=${QUOTE})`,
   // In "no token: connection refused", prose follows.
   `(?:${KEY}): ?(?![a-z]+(?:[\\s:,=]|$)| )`,
   // The name of a Secret is no secret.
