@@ -118,7 +118,10 @@ function answer({ pathname, searchParams }: URL, metadataOnly: boolean): [number
   if (document) return [200, document];
   const [, namespace, plural, name] =
     /\/v\d\w*\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?$/.exec(pathname) ?? [];
-  const all = store.get(plural) ?? [];
+  const [, wanted] = /^metadata\.name=(.*)/.exec(searchParams.get("fieldSelector") ?? "") ?? [];
+  const all = (store.get(plural) ?? []).filter(({ metadata }) =>
+    !wanted || metadata.name === wanted
+  );
   const objects = namespace ? all.filter(({ metadata }) => metadata.namespace === namespace) : all;
   if (name) {
     const missing = {
