@@ -1,7 +1,7 @@
 // What keeps a node from being drained, which plans and explanations share.
 import { Pod, PodDisruptionBudget } from "../kinds/mod.ts";
 import { type Entry, entryOf, fullName, labelOf } from "./entry.ts";
-import { hasEnded } from "./pods.ts";
+import { hasEnded, isReady } from "./pods.ts";
 import type { Survey } from "./survey.ts";
 import type { Unchecked } from "./types.ts";
 import { selects } from "./webhook_rules.ts";
@@ -17,10 +17,9 @@ export interface Resident {
 /** Whether the only budget of a pod refuses its eviction, as the API server judges that. */
 function isKept({ spec, status }: PodDisruptionBudget, pod: Pod): boolean {
   const { disruptionsAllowed = 0, currentHealthy = 0, desiredHealthy = 0 } = status ?? {};
-  const isReady = pod.status?.conditions?.some((c) => c.type === "Ready" && c.status === "True");
   const letsUnreadyGo = spec?.unhealthyPodEvictionPolicy === "AlwaysAllow" ||
     (desiredHealthy > 0 && currentHealthy >= desiredHealthy);
-  return disruptionsAllowed <= 0 && (isReady || !letsUnreadyGo);
+  return disruptionsAllowed <= 0 && (isReady(pod) || !letsUnreadyGo);
 }
 
 async function refusalOf(

@@ -112,6 +112,11 @@ export function isCustom({ apiVersion }: { apiVersion: string }): boolean {
   return !BUILT_IN.test(groupOf(apiVersion));
 }
 
+/** The one owner that controls an object, if any does. */
+export function controllingOwner({ owners }: Entry): Entry["owners"][0] | undefined {
+  return owners.find(({ controller }) => controller);
+}
+
 /** Groups items under each of their keys. */
 export function indexBy<T>(
   items: Iterable<T>,

@@ -8,6 +8,11 @@ export function hasEnded({ status }: Pod): boolean {
   return status?.phase === "Succeeded" || status?.phase === "Failed";
 }
 
+/** Whether a pod's kubelet last said that it is ready. */
+export function isReady({ status }: Pod): boolean {
+  return !!status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+}
+
 /** The reasons of a container that only waits its turn. */
 const STARTING = ["ContainerCreating", "PodInitializing"];
 

@@ -24,6 +24,11 @@ async function quoteOf(replicas, hidden) {
 
 const failed = (error) => JSON.stringify({ msg: "Failed", key: "default/stuck", error });
 
+async function adviceOn(error) {
+  const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
+  return advice;
+}
+
 Deno.test("the error of a line that names the object is quoted, in each common format", async () => {
   const fields = { controllerKind: "Widget", namespace: "default", name: "stuck" };
   for (
@@ -214,7 +219,7 @@ Deno.test("a refusal that protects data is called a safeguard, and is not to be 
       "retentionPolicyNotMet",
     ]
   ) {
-    const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
+    const advice = await adviceOn(error);
     assertStringIncludes(advice, "That is a safeguard");
     assert(!advice.includes("as long as that lasts"), advice);
   }
@@ -231,7 +236,7 @@ Deno.test("an ordinary fault is no safeguard, whatever its words", async () => {
       "cannot reach independent zone",
     ]
   ) {
-    const [{ advice }] = await explain([stuck(Widget), operator, replica("a", [1, failed(error)])]);
+    const advice = await adviceOn(error);
     assertStringIncludes(advice, "But widen no permission", error);
   }
 });

@@ -1,6 +1,7 @@
 // The webhooks and aggregated APIs that would be left with nothing to answer them.
 import { APIService, CustomResourceDefinition, Pod, Service } from "../../kinds/mod.ts";
 import { type Entry, label, labelOf, refOf } from "../entry.ts";
+import { isReady } from "../pods.ts";
 import type { ObjectRef } from "../types.ts";
 import { selects } from "../webhook_rules.ts";
 import type { ServiceRef } from "../webhooks.ts";
@@ -18,9 +19,8 @@ export function lossOf(lost: LostBackends, service?: ServiceRef | null): string 
   return service ? lost.get(keyOf(service)) : undefined;
 }
 
-function isServing({ metadata, status }: Pod): boolean {
-  return !metadata.deletionTimestamp &&
-    !!status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+function isServing(pod: Pod): boolean {
+  return !pod.metadata.deletionTimestamp && isReady(pod);
 }
 
 /** Finds each Service that would go, or lose its last ready pod or its own Endpoints. */

@@ -126,10 +126,7 @@ export async function addOnTurn(
     (idle && (outOfSight(entry, idle) ?? await unauthorized(inquiry, entry, idle)));
   if (hindrance) {
     const evidence = [...hindrance.evidence!, ...runner || hasActed ? [] : [UNSEEN]];
-    const advice = words(
-      hindrance.advice,
-      warning,
-    );
+    const advice = words(hindrance.advice, warning);
     return { ...busy(seen, { ...hindrance, evidence, advice }), isExplained: true };
   }
 

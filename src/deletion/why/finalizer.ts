@@ -111,24 +111,19 @@ async function holdOf(inquiry: Inquiry, entry: Entry, finalizer: Finalizer): Pro
     ? undefined
     : await claimsOn(inquiry, entry, { name, known: !!about, isExplained }, reports);
   const isUnexplained = claims && !claims.blockers.length && !judged.isDown;
+  const isSought = claims && !judged.isDown && !judged.lastResort;
   const lines = [
     ...isUnexplained && search?.done
       ? [`${search.done}, so the finalizer has nothing left to wait for`]
       : [],
     ...judged.remedy.evidence ?? [],
-    ...!isUnexplained || judged.lastResort ? [] : await missingReferents(inquiry, entry),
+    ...isSought ? await missingReferents(inquiry, entry) : [],
   ];
   const turn = earned(inquiry, entry, judged, refusals, claims, lines);
   if (claims?.blockers.length) {
     const { first } = turn.remedy;
     const unseen = judged.lastResort ? [UNSEEN] : [];
-    const missing = unseen.length || judged.isDown ? [] : await missingReferents(inquiry, entry);
-    const evidence = evidenceOf([
-      ...judged.remedy.evidence ?? [],
-      ...missing,
-      ...claims.evidence,
-      ...unseen,
-    ]);
+    const evidence = evidenceOf([...lines, ...claims.evidence, ...unseen]);
     // A controller that is down would not notice that the object is free.
     const down = judged.isDown ? [controllerOf(heading, turn.remedy)] : [];
     const blockers = [...inTurn(refusals, [...claims.blockers, ...down]), ...claims.hidden];

@@ -11,8 +11,12 @@ import type { Workload } from "./workloads.ts";
 export interface Grants {
   /** Those that are bound to the account itself, in any namespace. */
   own(workload: Workload): PolicyRule[];
-  /** Those that hold in this namespace, its groups' too. Unset where some could not be read. */
-  within(workload: Workload, namespace?: string): PolicyRule[] | undefined;
+  /** Whether its roles or its groups' let it change a kind there. Unset where some are hidden. */
+  mayWrite(
+    workload: Workload,
+    resource: Entry["resource"],
+    namespace?: string,
+  ): boolean | undefined;
 }
 
 /** The ServiceAccount that a workload's pods run as. */
@@ -51,10 +55,10 @@ export function grantsIn(survey: Survey): Promise<Grants> {
       identitiesOf(accountOf(workload)).map((name) => bindings.get(name) ?? []);
     return {
       own: (workload) => bound(workload)[0].flatMap(rulesOf),
-      within: (workload, namespace) =>
+      mayWrite: (workload, resource, namespace) =>
         !isWhole ? undefined : bound(workload).flat()
           .filter(({ metadata }) => !metadata.namespace || metadata.namespace === namespace)
-          .flatMap(rulesOf),
+          .flatMap(rulesOf).some((rule) => allowsWrite(rule, resource)),
     };
   });
 }

@@ -6,7 +6,7 @@ import { isLockedOut } from "../probe.ts";
 import { restraintIn, restraintInSpec } from "../settings.ts";
 import type { Survey } from "../survey.ts";
 import { withStatus } from "./evidence.ts";
-import { accountOf, allowsWrite, grantsIn } from "./grants.ts";
+import { accountOf, grantsIn } from "./grants.ts";
 import { type Inquiry, isInEmptiedNamespace, type Remedy, RESUMES, SAFEGUARD } from "./inquiry.ts";
 import { ownersOf } from "./needs/needs.ts";
 import type { Workload } from "./workloads.ts";
@@ -74,8 +74,7 @@ async function lockOn(survey: Survey, workload: Workload, entry: Entry): Promise
   const namespace = isOf(entry, "namespaces") ? entry.name : entry.namespace;
   const answer = await isLockedOut(survey, account, { ...entry, namespace });
   if (answer !== undefined) return answer && `may not ${update}`;
-  const rules = (await grantsIn(survey)).within(workload, namespace);
-  const isLocked = !!rules && !rules.some((rule) => allowsWrite(rule, entry.resource));
+  const isLocked = (await grantsIn(survey)).mayWrite(workload, entry.resource, namespace) === false;
   return isLocked && `has no role that lets it ${update}`;
 }
 

@@ -1,6 +1,6 @@
 import type { Resource } from "../../wire/resource.ts";
 import type { KubeObject } from "../../wire/types.ts";
-import { kubectl, labelOf, refOf } from "../entry.ts";
+import { controllingOwner, kubectl, labelOf, refOf } from "../entry.ts";
 import { unchecked } from "../gaps.ts";
 import type { Blocker } from "../types.ts";
 import { evidenceOf, reportsOf } from "./evidence.ts";
@@ -29,7 +29,7 @@ export async function usedBy(
   return await waitFor(inquiry, "in-use", entry, `${labelOf(entry)} ${relation}`, async () => {
     const reports = pending ? await reportsOf(inquiry, entry) : [];
     const fault = reports.some(({ trouble }) => trouble) ? `${OBSTACLE} ` : "";
-    const owner = !ended && entry.owners.find(({ controller }) => controller);
+    const owner = !ended && controllingOwner(entry);
     const belongs = owner ? [`It belongs to ${owner.kind} ${owner.name}`] : [];
     const known = {
       cause: `in-use:${entry.uid}`,

@@ -9,24 +9,27 @@ import { logsOf } from "./workloads.ts";
 
 /** How long a healthy kubelet may take, past the grace period, to kill a pod and clean up. */
 const SLACK = 30_000;
-const HOOKED = ", and has a preStop hook";
+
+/** The containers that still run, and whether each has a preStop hook. */
+function runningIn(pod: Pod): { name: string; hasHook: boolean }[] {
+  const specs = [...pod.spec?.initContainers ?? [], ...pod.spec?.containers ?? []];
+  return containersOf(pod).filter(({ state }) => state?.running).map(({ name }) => {
+    return { name, hasHook: !!specs.find((one) => one.name === name)?.lifecycle?.preStop };
+  });
+}
 
 /** What the kubelet last said of a pod's containers, where it has said anything. */
 function containerLines(pod: Pod | undefined): string[] {
-  const statuses = pod ? containersOf(pod) : [];
-  if (!statuses.length) return [];
-  const running = statuses.filter(({ state }) => state?.running);
-  if (!running.length) return ["None of its containers runs any more"];
-  const specs = [...pod!.spec?.initContainers ?? [], ...pod!.spec?.containers ?? []];
-  return running.map(({ name }) => {
-    const hook = specs.find((one) => one.name === name)?.lifecycle?.preStop;
-    return `Its container ${name} has not stopped${hook ? HOOKED : ""}`;
-  });
+  if (!pod || !containersOf(pod).length) return [];
+  const lines = runningIn(pod).map(({ name, hasHook }) =>
+    `Its container ${name} has not stopped${hasHook ? ", and has a preStop hook" : ""}`
+  );
+  return lines.length ? lines : ["None of its containers runs any more"];
 }
 
 /** The remedy for a pod whose containers take their time, as a long grace period lets them. */
 function lingering(inquiry: Inquiry, entry: Entry, pod: Pod): Remedy {
-  const doing = containerLines(pod).some((line) => line.endsWith(HOOKED))
+  const doing = runningIn(pod).some(({ hasHook }) => hasHook)
     ? "It waits in its preStop hook or, if that has ended, is finishing its work"
     : "It is finishing its work or ignores the signal";
   const age = duration(inquiry.now - deletedAt(entry));
@@ -47,7 +50,7 @@ export async function kubeletTurn(inquiry: Inquiry, entry: Entry, pod?: Pod): Pr
     ...remedy,
     ...evidenceOf([...warnings, ...containerLines(pod), ...evidence]),
   });
-  const runs = !!pod && containersOf(pod).some(({ state }) => state?.running);
+  const runs = !!pod && runningIn(pod).length > 0;
   if (Date.parse(entry.deletionTimestamp!) + SLACK > inquiry.now) {
     const cause = "grace-period";
     if (inquiry.now - deletedAt(entry) < PATIENCE || !pod) {

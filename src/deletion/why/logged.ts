@@ -76,8 +76,9 @@ async function linesSince(inquiry: Inquiry, entry: Entry, { pods }: Logger): Pro
   if (await inquiry.passesOver?.(entry, "log")) return [];
   const lines = await survey.once(`log of ${pods.map((pod) => pod.metadata.uid)}`, async () => {
     const read = await survey.once("programs read", () => Promise.resolve({ count: 0 }));
-    if (!runsOf(pods).length || ++read.count > MOST_LOGS) return [];
-    const tails = runsOf(pods).slice(0, MOST_LOGS).map((run) => tailOf(survey, run));
+    const runs = runsOf(pods);
+    if (!runs.length || ++read.count > MOST_LOGS) return [];
+    const tails = runs.slice(0, MOST_LOGS).map((run) => tailOf(survey, run));
     return (await Promise.all(tails)).flat().reverse()
       .sort((a, b) => b.time - a.time);
   });

@@ -1,7 +1,7 @@
 // What is wrong with the programs on a node that a kubelet needs to take a pod down.
 import { CSINode, Node, PersistentVolume, PersistentVolumeClaim, Pod } from "../../kinds/mod.ts";
 import { type Entry, labelOf } from "../entry.ts";
-import { hasEnded, troubleOf } from "../pods.ts";
+import { hasEnded, isReady, troubleOf } from "../pods.ts";
 import { claimsOf } from "../storage.ts";
 import type { Survey } from "../survey.ts";
 import { entryFor, type Inquiry, type Remedy } from "./inquiry.ts";
@@ -70,12 +70,11 @@ export async function faultsOfNode(
   async function examine(agent: Pod, role: string, ids?: string[]): Promise<void> {
     const own = await entryFor(inquiry, Pod, agent);
     const logger = { name: own.name, pods: [agent] };
-    const isReady = conditionsOf(agent.status)
-      .some(({ type, status }) => type === "Ready" && status === "True");
+    const ready = isReady(agent);
     const error = await namedError(inquiry, entry, logger, ids) ??
-      (!isReady && await generalError(inquiry, entry, logger));
-    if (isReady && !error) return;
-    const state = isReady ? "is running" : sentence("is not ready", troubleOf(agent) ?? "");
+      (!ready && await generalError(inquiry, entry, logger));
+    if (ready && !error) return;
+    const state = ready ? "is running" : sentence("is not ready", troubleOf(agent) ?? "");
     evidence.push(`${labelOf(own)}, ${role}, ${state}`, ...error ? [error] : []);
     first ??= logsOf(own);
   }

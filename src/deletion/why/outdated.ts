@@ -1,11 +1,10 @@
 // Tells that a controller no longer knows a finalizer: what it has met since lacks that.
-import { type Entry, isCustom } from "../entry.ts";
+import { controllingOwner, type Entry, isCustom } from "../entry.ts";
 import { knownFinalizer } from "../finalizers.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { areRelated } from "./needs/naming.ts";
 
-const ownerOf = ({ owners }: Entry): string | undefined =>
-  owners.find(({ controller }) => controller)?.uid;
+const ownerOf = (entry: Entry): string | undefined => controllingOwner(entry)?.uid;
 
 /** The line of evidence for that, if there is one. */
 export async function outdated(inquiry: Inquiry, entry: Entry, name: string): Promise<string[]> {

@@ -1,5 +1,5 @@
 // What can be seen of an add-on's controller: who wrote its finalizer, what it said, and what runs it.
-import { duration, type Entry } from "../entry.ts";
+import { controllingOwner, duration, type Entry } from "../entry.ts";
 import type { KnownFinalizer } from "../finalizers.ts";
 import { bearsOnDelete, type Report } from "./evidence.ts";
 import { deletedAt, type Inquiry } from "./inquiry.ts";
@@ -28,9 +28,9 @@ const isWriterOnly = (manager: string): boolean =>
   KUBERNETES.test(manager) || APPLIER.test(manager);
 
 /** The owner from whose template Kubernetes copied a finalizer, if it did. */
-function templateOf({ owners }: Entry, managers: string[]): Entry["owners"][0] | undefined {
+function templateOf(entry: Entry, managers: string[]): Entry["owners"][0] | undefined {
   const isCopied = managers.length > 0 && managers.every((manager) => KUBERNETES.test(manager));
-  return isCopied ? owners.find(({ controller }) => controller) : undefined;
+  return isCopied ? controllingOwner(entry) : undefined;
 }
 
 /** Where a finalizer came from, such as `set by db-operator`. */

@@ -1,7 +1,7 @@
 // Some operators are installed once in each namespace. This tells another's from an object's own.
 import { type Entry, isCustom, labelOf } from "../entry.ts";
 import type { Survey } from "../survey.ts";
-import { allowsWrite, grantsIn } from "./grants.ts";
+import { grantsIn } from "./grants.ts";
 import { outOfSight } from "./hindrances.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -14,9 +14,8 @@ async function isAnotherTenants(
   const { namespace, resource } = entry;
   if (!namespace || !isCustom(resource)) return false;
   const grants = await grantsIn(survey);
-  const mayWrite = (where?: string): boolean | undefined =>
-    grants.within(workload, where)?.some((rule) => allowsWrite(rule, resource));
-  if (mayWrite(namespace) !== false || !mayWrite(workload.entry.namespace)) return false;
+  if (grants.mayWrite(workload, resource, namespace) !== false) return false;
+  if (!grants.mayWrite(workload, resource, workload.entry.namespace)) return false;
   // One that was told to serve the namespace has only lost its rights there.
   return !JSON.stringify(workload.object.spec?.template?.spec?.containers ?? [])
     .split(/[^\w-]+/).includes(namespace);
